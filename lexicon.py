@@ -1,0 +1,274 @@
+"""The editable dictionary: its entries, its matcher and its file."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from filelock import FileLock
+
+from .atomic import replacing
+from .spans import fold, splits_word
+
+LEXICON_FILE = "lexicon.txt"
+HEADER = "# lexbert lexicon, format 1: word, type and strength, separated by tabs"
+UNTYPED = "WORD"
+MAX_WORD_LENGTH = 1000
+
+
+class LexiconError(ValueError):
+    """An entry or a lexicon file that cannot be used. The message says how to fix it."""
+
+
+class Strength(StrEnum):
+    BULK = "bulk"  # weak evidence from a large list that may be noisy
+    CURATED = "curated"  # strong evidence that context can overrule
+    FORCE = "force"  # always this entity
+    BLOCK = "block"  # never this entity
+
+
+class Entry(NamedTuple):
+    word: str
+    type: str = UNTYPED
+    strength: Strength = Strength.BULK
+
+
+class Match(NamedTuple):
+    """An occurrence of an entry, in code points."""
+
+    start: int
+    end: int
+    entry: Entry
+
+
+# What is known of one word, a (spelling, type, strength) for each of its types. The spelling is empty when it equals
+# the folded word, so that most words share one of a few such tuples.
+Senses = tuple[tuple[str, str, Strength], ...]
+
+
+@lru_cache(maxsize=1024)
+def _shared(senses: Senses) -> Senses:
+    return senses
+
+
+class Lexicon:
+    """Typed words, matched without regard to case or character width.
+
+    An edit counts from the next match. Edits take a lock and matching takes none: it reads only immutable values.
+
+    Args:
+        entries: The first entries.
+        types: The types that entries may have. By default, any.
+        entity_types: The types that entries may force or block. By default, all of `types`.
+    """
+
+    def __init__(
+        self,
+        entries: Iterable[Entry] = (),
+        types: Sequence[str] | None = None,
+        entity_types: Sequence[str] | None = None,
+    ) -> None:
+        self.types = types
+        self.entity_types = types if entity_types is None else entity_types
+        self._senses: dict[str, Senses] = {}
+        self._lengths: dict[str, int] = {}  # a word's first two characters -> bit n set if one has length n
+        self._origin: Path | None = None
+        self._unsaved: dict[tuple[str, str], Entry | None] = {}  # edits since `_origin` was read; None is a removal
+        self._lock = threading.RLock()
+        for entry in entries:
+            self._store(self._checked(*entry))
+
+    def add(self, word: str, type: str = UNTYPED, strength: Strength | str = Strength.CURATED) -> Entry:
+        """Add a word under a type, or change its strength there. Its other types stay."""
+        return self.update([(word, type, strength)])[0]
+
+    def force(self, word: str, type: str) -> Entry:
+        """Always tag the word as this type. Where forced words overlap, the longest wins."""
+        return self.add(word, type, Strength.FORCE)
+
+    def block(self, word: str, type: str) -> Entry:
+        """Never tag the word as this type. Longer names that contain it are not affected."""
+        return self.add(word, type, Strength.BLOCK)
+
+    def update(self, entries: Iterable[tuple[str, str, Strength | str]]) -> list[Entry]:
+        """Add all the entries or, if one is invalid, none."""
+        checked = [self._checked(*entry) for entry in entries]
+        with self._lock:
+            for entry in checked:
+                self._store(entry)
+                self._remember(entry, entry)
+        return checked
+
+    def remove(self, word: str, type: str | None = None) -> list[Entry]:
+        """Remove a word from one type or from all, and return the entries removed."""
+        wanted = None if type is None else self._known_type(type)
+        with self._lock:
+            removed = [entry for entry in self.lookup(word) if wanted in (None, entry.type)]
+            for entry in removed:
+                self._discard(fold(entry.word), entry.type)
+                self._remember(entry, None)
+        return removed
+
+    def clear(self) -> None:
+        with self._lock:
+            for entry in self:
+                self._remember(entry, None)
+            self._senses, self._lengths = {}, {}
+
+    def lookup(self, word: str) -> list[Entry]:
+        """The entries of a word, one for each of its types."""
+        return self._entries(fold(" ".join(word.split())))
+
+    def find(self, text: str) -> list[Match]:
+        """Every occurrence of every entry, overlapping ones too, ordered by start and then by length."""
+        folded = fold(text)
+        senses, lengths = self._senses, self._lengths
+        matches: list[Match] = []
+        for start, character in enumerate(folded):
+            candidates = lengths.get(folded[start : start + 2], 0) | lengths.get(character, 0)
+            while candidates:
+                shortest = candidates & -candidates
+                candidates ^= shortest
+                end = start + shortest.bit_length() - 1
+                if end > len(folded):
+                    break
+                key = folded[start:end]
+                if key in senses and not splits_word(folded, start) and not splits_word(folded, end):
+                    matches += [Match(start, end, entry) for entry in self._entries(key)]
+        return matches
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self.lookup(word))
+
+    def __iter__(self) -> Iterator[Entry]:
+        """The entries in the order of the file: by folded word, then by type."""
+        with self._lock:
+            keys = sorted(self._senses)
+        return (entry for key in keys for entry in self._entries(key))
+
+    def __len__(self) -> int:
+        with self._lock:
+            return sum(map(len, self._senses.values()))
+
+    def __repr__(self) -> str:
+        return f"<Lexicon of {len(self):,} entries>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            state = {name: value for name, value in vars(self).items() if name != "_lock"}
+            return state | {name: state[name].copy() for name in ("_senses", "_lengths", "_unsaved")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        types: Sequence[str] | None = None,
+        entity_types: Sequence[str] | None = None,
+    ) -> Self:
+        """Read a file written by `save`. A line that a person added may leave out the strength: it is curated."""
+        lexicon = cls((), types, entity_types)
+        try:
+            with open(path, encoding="utf-8-sig") as lines:
+                for number, line in enumerate(lines, 1):
+                    try:
+                        lexicon._read_line(line, number)
+                    except LexiconError as error:
+                        raise LexiconError(f"{path}:{number}: {error}") from None
+        except UnicodeDecodeError:
+            raise LexiconError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
+        lexicon._origin = Path(path).resolve()
+        return lexicon
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the entries atomically.
+
+        Saving to the file that this lexicon came from applies its edits to what the file holds now, so that the edits
+        which another process saved meanwhile are kept, in the file and here.
+        """
+        path = Path(path)
+        with self._lock, FileLock(path.with_name(f".{path.name}.lock")):
+            if path.exists() and path.resolve() == self._origin:
+                self._rebase(self.load(path, self.types, self.entity_types))
+            with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+                file.write(HEADER + "\n")
+                file.writelines("\t".join(entry) + "\n" for entry in self)
+            if self._origin in (None, path.resolve()):
+                self._origin, self._unsaved = path.resolve(), {}
+
+    def _read_line(self, line: str, number: int) -> None:
+        if number == 1 and line.startswith("# lexbert lexicon"):
+            if not line.startswith(HEADER.partition(":")[0] + ":"):
+                raise LexiconError("this file has a newer format. Upgrade lexbert to read it.")
+        elif line := line.strip():
+            word, *rest = line.split("\t")
+            if len(rest) not in (1, 2):
+                raise LexiconError(f"cannot read {line[:40]!r}. Write the word, a tab and its type.")
+            self._store(self._checked(word, rest[0], rest[1] if rest[1:] else Strength.CURATED))
+
+    def _rebase(self, saved: "Lexicon") -> None:
+        for (key, entry_type), entry in self._unsaved.items():
+            if entry is None:
+                saved._discard(key, entry_type)
+            else:
+                saved._store(entry)
+        self._senses, self._lengths = saved._senses, saved._lengths
+
+    def _remember(self, entry: Entry, outcome: Entry | None) -> None:
+        if self._origin is not None:
+            self._unsaved[fold(entry.word), entry.type] = outcome
+
+    def _entries(self, key: str) -> list[Entry]:
+        return [Entry(spelling or key, type, strength) for spelling, type, strength in self._senses.get(key, ())]
+
+    def _store(self, entry: Entry) -> None:
+        key = fold(entry.word)
+        senses: Senses = (("" if key == entry.word else entry.word, entry.type, entry.strength),)
+        if known := self._senses.get(key):
+            others = [sense for sense in known if sense[1] != entry.type]
+            senses = tuple(sorted([*others, *senses], key=lambda sense: sense[1]))
+        self._senses[key] = _shared(senses)
+        prefix = key[:2]
+        self._lengths[prefix] = self._lengths.get(prefix, 0) | 1 << len(key)
+
+    def _discard(self, key: str, entry_type: str) -> None:
+        # A stale bit in `_lengths` costs one lookup and can give no match, so it stays.
+        if others := tuple(sense for sense in self._senses.get(key, ()) if sense[1] != entry_type):
+            self._senses[key] = others
+        else:
+            self._senses.pop(key, None)
+
+    def _checked(self, word: str, entry_type: str, strength: Strength | str) -> Entry:
+        word = " ".join(word.split())
+        if not 0 < len(word) <= MAX_WORD_LENGTH:
+            raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} characters, and this one has {len(word):,}.")
+        if self.types is None or entry_type not in self.types:
+            entry_type = self._known_type(entry_type)
+        level = _STRENGTHS.get(strength) or _STRENGTHS.get(strength.strip().lower())
+        if level is None:
+            raise LexiconError(f"{strength!r} is not a strength. Use one of: {', '.join(Strength)}.")
+        if level in _RULES and self.entity_types is not None and entry_type not in self.entity_types:
+            raise LexiconError(
+                f"cannot {level} {word!r} as {entry_type}, which the model does not tag. "
+                f"Use one of: {', '.join(self.entity_types)}."
+            )
+        return Entry(word, entry_type, level)
+
+    def _known_type(self, name: str) -> str:
+        name = " ".join(name.split())
+        if self.types is None:
+            return name or UNTYPED
+        candidates = [name] if name in self.types else [known for known in self.types if fold(known) == fold(name)]
+        if len(candidates) != 1:
+            problem = "takes no untyped entries" if name == UNTYPED else f"has no type {name!r}"
+            raise LexiconError(f"this model {problem}. Use one of: {', '.join(self.types)}.")
+        return candidates[0]
+
+
+_STRENGTHS: dict[str, Strength] = {strength.value: strength for strength in Strength}
+_RULES = (Strength.FORCE, Strength.BLOCK)

@@ -1,0 +1,33 @@
+"""Labelled corpora, from any supported format to examples. The content tells the format."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..files import StrPath, decode, read_bytes
+from .columns import read_columns
+from .containers import PARQUET_SIGNATURE, dataset_rows, json_rows, parquet_rows
+from .corpus import Corpus
+from .rows import read_rows
+
+__all__ = ["Corpus", "from_dataset", "read_corpus"]
+
+# A bracket alone proves nothing, as it can be the first token of a column file.
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["\']\w|\s*\[\s*\]\s*$')
+
+
+def read_corpus(path: StrPath) -> Corpus:
+    """Read tag columns, JSON, JSON Lines or Parquet."""
+    data = read_bytes(path)
+    if data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE):
+        return read_rows(parquet_rows(data, path), path, unit="row")
+    text = decode(data, os.fspath(path))
+    if _JSON_START.match(text):
+        return read_rows(json_rows(text, path), path, unit="line")
+    return read_columns(text, path)
+
+
+def from_dataset(dataset: Iterable[Mapping[str, Any]]) -> Corpus:
+    """Read a `datasets.Dataset`, or any rows in one of the JSON formats."""
+    return read_rows(dataset_rows(dataset), None, unit="row")

@@ -1,0 +1,130 @@
+"""A corpus, and the account of what was repaired or skipped while reading it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..errors import InputError
+from ..examples import Example
+from ..files import StrPath
+from ..spans import Span, join_words, spans_from_tags
+from .schemes import marks_ends, orphans, unclosed
+
+Unit = Literal["line", "row"]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The examples of one source.
+
+    Attributes:
+        examples: In the order of the source.
+        notes: Sentences for the user about all that was repaired, skipped or assumed.
+        repairs: How many tags were illegal in their scheme.
+        overlaps: How many gold spans overlap an earlier one. All of them are kept.
+    """
+
+    examples: list[Example]
+    notes: list[str] = field(default_factory=list)
+    repairs: int = 0
+    overlaps: int = 0
+
+
+class CorpusBuilder:
+    """Collects examples, and counts what the user should hear of. A `place` is the number of a line or a row."""
+
+    def __init__(self, path: StrPath | None, unit: Unit) -> None:
+        self._path = path
+        self._unit = unit
+        self._examples: list[Example] = []
+        self._events: dict[str, list[int]] = {}
+        self._overlaps: list[int] = []
+        self._orphans: list[int] = []
+        self._unclosed: list[int] = []
+        self._marks_ends = False
+
+    @contextmanager
+    def at(self, place: int) -> Iterator[None]:
+        """Give a place to the input errors of a block."""
+        try:
+            yield
+        except InputError as error:
+            if self._unit == "line":
+                raise InputError(str(error), self._path, place) from None
+            raise InputError(f"row {place}: {error}", self._path) from None
+
+    def note(self, event: str, place: int) -> None:
+        self._events.setdefault(event, []).append(place)
+
+    def add(self, example: Example, place: int) -> None:
+        if not example.text:
+            self.note("Empty texts skipped", place)
+            return
+        self._examples.append(example)
+        covered = 0
+        for span in example.entities:
+            if span.start < covered:
+                self._overlaps.append(place)
+            covered = max(covered, span.end)
+
+    def add_tagged(self, tokens: Sequence[str], tags: Sequence[str], places: Sequence[int], text: str | None) -> None:
+        """Add tokens with a standard tag and a place each. `text`, where the source has it, gives the true spacing."""
+        starts = None if text is None else _align(tokens, text)
+        if text is None or starts is None:
+            if text is not None:
+                self.note("Texts rebuilt from their tokens, which differ from the stated text", places[0])
+            text, starts = join_words(tokens)
+        spans = [
+            Span(starts[first], starts[stop - 1] + len(tokens[stop - 1]), entity_type)
+            for first, stop, entity_type in spans_from_tags(tags)
+        ]
+        self.add(Example(text, tuple(spans)), places[0])
+        self._orphans += [places[index] for index in orphans(tags)]
+        self._unclosed += [places[index] for index in unclosed(tags)]
+        self._marks_ends = self._marks_ends or marks_ends(tags)
+
+    def build(self) -> Corpus:
+        if not self._examples:
+            raise InputError("there are no labelled sentences here. Check that this is the right data.", self._path)
+        # Only the whole source tells BIO, where an entity needs no closing tag, from the schemes where it does.
+        repairs = self._orphans + (self._unclosed if self._marks_ends else [])
+        events = {"Illegal tags repaired": repairs, "Gold spans that overlap another": self._overlaps} | self._events
+        notes = [
+            f"{event}: {len(places):,} (first at {self._unit} {min(places)})."
+            for event, places in events.items()
+            if places
+        ]
+        respellings = _respellings(self._examples)
+        notes += [f"The type {rare!r} was read as {usual!r}." for rare, usual in respellings.items()]
+        examples = [_respelled(example, respellings) for example in self._examples] if respellings else self._examples
+        return Corpus(examples, notes, len(repairs), len(self._overlaps))
+
+
+def _align(tokens: Sequence[str], text: str) -> list[int] | None:
+    """The offset of each token, if the text is just these tokens and white space."""
+    starts = []
+    position = 0
+    for token in tokens:
+        while not text.startswith(token, position):
+            if not text[position : position + 1].isspace():
+                return None
+            position += 1
+        starts.append(position)
+        position += len(token)
+    return None if text[position:].strip() else starts
+
+
+def _respellings(examples: Sequence[Example]) -> dict[str, str]:
+    """For types that differ only in case, the commonest spelling of each rarer one."""
+    counts = Counter(span.type for example in examples for span in example.entities)
+    usual: dict[str, str] = {}
+    for name, _ in counts.most_common():
+        usual.setdefault(name.casefold(), name)
+    return {name: usual[name.casefold()] for name in counts if usual[name.casefold()] != name}
+
+
+def _respelled(example: Example, respellings: dict[str, str]) -> Example:
+    spans = (span._replace(type=respellings.get(span.type, span.type)) for span in example.entities)
+    return Example(example.text, tuple(spans))

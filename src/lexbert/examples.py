@@ -1,0 +1,34 @@
+"""A text with its gold entities."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import InputError
+from .spans import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A labelled text. Its entities are sorted and distinct, and they may overlap."""
+
+    text: str
+    entities: tuple[Span, ...] = ()
+
+    def __post_init__(self) -> None:
+        for start, end, entity_type in self.entities:
+            if not 0 <= start < end <= len(self.text):
+                raise InputError(
+                    f"[{start}, {end}) is not a span of this text of {len(self.text):,} characters. "
+                    "Count characters from 0, and put the end after the last one."
+                )
+            if not entity_type.strip():
+                raise InputError(f"the entity {self.text[start:end]!r} has no type. Give it one.")
+        object.__setattr__(self, "entities", tuple(sorted(set(map(Span._make, self.entities)))))
+
+    def to_record(self) -> dict[str, Any]:
+        """The example under the keys of the `ner` pipeline, ready for JSON."""
+        entities = [
+            {"start": start, "end": end, "entity_group": entity_type, "word": self.text[start:end]}
+            for start, end, entity_type in self.entities
+        ]
+        return {"text": self.text, "entities": entities}

@@ -1,0 +1,69 @@
+"""From a user's file to its text and lines."""
+
+import math
+import os
+
+from charset_normalizer import from_bytes
+
+from .errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+MAX_BYTES = 2**30
+
+# In order of preference: most byte strings are valid GB18030, while few are valid UTF-8 by accident.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+
+_BINARY_FORMATS = {
+    b"PK\x03\x04": "an Excel workbook or a zip archive. Save the sheet as CSV, or unpack the archive",
+    b"\xd0\xcf\x11\xe0": "an Excel or Word document. Save it as CSV or as plain text",
+    b"\x1f\x8b": "a gzip archive. Unpack it first",
+    b"%PDF-": "a PDF document. Save its contents as plain text",
+}
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """The contents of a file or a pipe of at most `MAX_BYTES`."""
+    data = bytearray()
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A pipe reports no size, so it is measured as it is read.
+            while size <= MAX_BYTES and (block := file.read(2**20)):
+                data += block
+                size = max(size, len(data))
+    except FileNotFoundError:
+        raise InputError("there is no such file. Check the path.", path) from None
+    except IsADirectoryError:
+        raise InputError("this is a folder. Name a file in it.", path) from None
+    except OSError as error:
+        raise InputError(f"cannot read this file: {error.strerror}. Check its path and permissions.", path) from None
+    if size > MAX_BYTES:
+        raise InputError(f"this file is over the limit of {MAX_BYTES:,} bytes. Split it into smaller ones.", path)
+    return bytes(data)
+
+
+def read_text(path: StrPath) -> str:
+    """The text of a file in UTF-8, UTF-16 or GB18030, with its line ends as they are."""
+    return decode(read_bytes(path), os.fspath(path))
+
+
+def decode(data: bytes, name: str) -> str:
+    """Turn UTF-8, UTF-16 or GB18030 into text without a byte order mark. `name` says in errors where it came from."""
+    for signature, advice in _BINARY_FORMATS.items():
+        if data.startswith(signature):
+            raise InputError(f"this is not text but {advice}.", name)
+    # Word lists and tag columns look like noise beside prose, so no reading is turned down for its looks.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if match is None or "\0" in str(match):
+        raise InputError("this is not text in UTF-8, UTF-16 or GB18030. Save it again as UTF-8.", name)
+    return str(match).removeprefix("\ufeff")
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at LF, CRLF and CR. Unlike `str.splitlines`, this leaves U+0085, U+2028 and the like in the text."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines

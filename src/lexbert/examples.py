@@ -1,10 +1,14 @@
 """A text with its gold entities."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from .errors import InputError
 from .spans import Span
+
+# JSON can spell these, but no tokenizer or output file takes them.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +19,8 @@ class Example:
     entities: tuple[Span, ...] = ()
 
     def __post_init__(self) -> None:
+        if half := _SURROGATE.search(self.text):
+            raise InputError(f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.")
         for start, end, entity_type in self.entities:
             if not 0 <= start < end <= len(self.text):
                 raise InputError(

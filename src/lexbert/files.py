@@ -13,6 +13,8 @@ MAX_BYTES = 2**30
 
 # In order of preference: most byte strings are valid GB18030, while few are valid UTF-8 by accident.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+# On charset-normalizer's scale, lists of rare names stay below 0.15, and Big5 or Latin-1 read as GB18030 is far above.
+_MAX_GB18030_CHAOS = 0.3
 
 _BINARY_FORMATS = {
     b"PK\x03\x04": "an Excel workbook or a zip archive. Save the sheet as CSV, or unpack the archive",
@@ -53,10 +55,10 @@ def decode(data: bytes, name: str) -> str:
     for signature, advice in _BINARY_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"this is not text but {advice}.", name)
-    # Word lists and tag columns look like noise beside prose, so no reading is turned down for its looks.
+    # Tag columns and emoji look like noise beside prose, and the default threshold would turn down their valid UTF-8.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match):
+    if match is None or "\0" in str(match) or (match.encoding == "gb18030" and match.chaos > _MAX_GB18030_CHAOS):
         raise InputError("this is not text in UTF-8, UTF-16 or GB18030. Save it again as UTF-8.", name)
     return str(match).removeprefix("\ufeff")
 

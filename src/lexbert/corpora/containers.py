@@ -28,7 +28,11 @@ def json_rows(text: str, path: StrPath) -> NumberedRows:
         except json.JSONDecodeError as error:
             message = f"this is not valid JSON ({error.msg}, column {error.colno}). Correct it or export it again."
             raise InputError(message, path, error.lineno) from None
+        except (RecursionError, ValueError):
+            raise InputError("this JSON nests too deeply or has too long a number. Correct it.", path, line) from None
         yield line, row
+    if text.lstrip().startswith("[") and "]" not in text[end:]:
+        raise InputError("this JSON array is never closed, so rows may be missing. Export it again.", path, line)
 
 
 def parquet_rows(data: bytes, path: StrPath) -> NumberedRows:

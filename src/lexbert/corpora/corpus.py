@@ -40,6 +40,7 @@ class CorpusBuilder:
         self._unit = unit
         self._examples: list[Example] = []
         self._events: dict[str, list[int]] = {}
+        self._remarks: list[str] = []
         self._overlaps: list[int] = []
         self._orphans: list[int] = []
         self._unclosed: list[int] = []
@@ -56,10 +57,15 @@ class CorpusBuilder:
             raise InputError(f"row {place}: {error}", self._path) from None
 
     def note(self, event: str, place: int) -> None:
+        """Count one more of an event that can recur."""
         self._events.setdefault(event, []).append(place)
 
+    def remark(self, sentence: str) -> None:
+        """Say something of the source as a whole."""
+        self._remarks.append(sentence)
+
     def add(self, example: Example, place: int) -> None:
-        if not example.text:
+        if not example.text.strip() and not example.entities:
             self.note("Empty texts skipped", place)
             return
         self._examples.append(example)
@@ -69,25 +75,25 @@ class CorpusBuilder:
                 self._overlaps.append(place)
             covered = max(covered, span.end)
 
-    def add_tagged(self, tokens: Sequence[str], tags: Sequence[str], places: Sequence[int], text: str | None) -> None:
+    def add_tagged(
+        self, tokens: Sequence[str], tags: Sequence[str], places: Sequence[int], text: str | None, place: int
+    ) -> None:
         """Add tokens with a standard tag and a place each. `text`, where the source has it, gives the true spacing."""
         starts = None if text is None else _align(tokens, text)
         if text is None or starts is None:
             if text is not None:
-                self.note("Texts rebuilt from their tokens, which differ from the stated text", places[0])
+                self.note("Texts rebuilt from their tokens, which differ from the stated text", place)
             text, starts = join_words(tokens)
         spans = [
             Span(starts[first], starts[stop - 1] + len(tokens[stop - 1]), entity_type)
-            for first, stop, entity_type in spans_from_tags(tags)
+            for first, stop, entity_type in spans_from_tags(_one_spelling(tags))
         ]
-        self.add(Example(text, tuple(spans)), places[0])
+        self.add(Example(text, tuple(spans)), place)
         self._orphans += [places[index] for index in orphans(tags)]
         self._unclosed += [places[index] for index in unclosed(tags)]
         self._marks_ends = self._marks_ends or marks_ends(tags)
 
     def build(self) -> Corpus:
-        if not self._examples:
-            raise InputError("there are no labelled sentences here. Check that this is the right data.", self._path)
         # Only the whole source tells BIO, where an entity needs no closing tag, from the schemes where it does.
         repairs = self._orphans + (self._unclosed if self._marks_ends else [])
         events = {"Illegal tags repaired": repairs, "Gold spans that overlap another": self._overlaps} | self._events
@@ -96,10 +102,18 @@ class CorpusBuilder:
             for event, places in events.items()
             if places
         ]
+        if not self._examples:
+            raise InputError(" ".join(["found no labelled sentences.", *notes, "Check the data."]), self._path)
         respellings = _respellings(self._examples)
         notes += [f"The type {rare!r} was read as {usual!r}." for rare, usual in respellings.items()]
         examples = [_respelled(example, respellings) for example in self._examples] if respellings else self._examples
-        return Corpus(examples, notes, len(repairs), len(self._overlaps))
+        return Corpus(examples, notes + self._remarks, len(repairs), len(self._overlaps))
+
+
+def _one_spelling(tags: Sequence[str]) -> Iterator[str]:
+    """Spell each type as it was first spelled, so that `B-LOC I-loc` is one entity."""
+    spellings: dict[str, str] = {}
+    return (tag[:2] + spellings.setdefault(tag[2:].casefold(), tag[2:]) for tag in tags)
 
 
 def _align(tokens: Sequence[str], text: str) -> list[int] | None:

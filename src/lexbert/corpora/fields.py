@@ -1,0 +1,52 @@
+"""Checked access to the fields of a row, so that a wrong one is named and not met as a crash."""
+
+import reprlib
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from ..errors import InputError
+from ..spans import Span
+
+Row = Mapping[str, Any]
+T = TypeVar("T")
+
+_KINDS: dict[type, str] = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
+
+
+def checked(value: object, kind: type[T], what: str) -> T:
+    if isinstance(value, kind) and not isinstance(value, bool):
+        return value
+    raise InputError(f"{what} is {reprlib.repr(value)}. Make it {_KINDS[kind]}.")
+
+
+def first_key(row: Row, *keys: str) -> str | None:
+    """The first of these keys that has a value. Tables fill the keys that a row lacks with None."""
+    return next((key for key in keys if row.get(key) is not None), None)
+
+
+def required(row: Row, kind: type[T], *keys: str) -> T:
+    """The value under a key, or under one of its other names."""
+    if key := first_key(row, *keys):
+        return checked(row[key], kind, repr(key))
+    raise InputError(f"{reprlib.repr(row)} has no {keys[0]!r}. Add it.")
+
+
+def items(row: Row, kind: type[T], *keys: str) -> list[T]:
+    """The list under a key, with each of its items checked."""
+    what = f"an item of {first_key(row, *keys)!r}"
+    return [checked(item, kind, what) for item in required(row, list, *keys)]
+
+
+def span_of(start: object, end: object, entity_type: object) -> Span:
+    return Span(
+        checked(start, int, "a start"), checked(end, int, "an end"), checked(entity_type, str, "a type").strip()
+    )
+
+
+def check_word(text: str, span: Span, word: str) -> None:
+    """Make sure that a span's offsets give the word that the source states for it."""
+    if (found := text[span.start : span.end]) != word:
+        raise InputError(
+            f"the offsets of {word[:40]!r} give {found[:40]!r}, characters [{span.start}, {span.end}) of the text. "
+            "Correct the offsets or the word."
+        )

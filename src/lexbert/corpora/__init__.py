@@ -13,8 +13,9 @@ from .rows import read_rows
 
 __all__ = ["Corpus", "from_dataset", "read_corpus"]
 
-# A bracket alone proves nothing, as it can be the first token of a column file.
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["\']\w|\s*\[\s*\]\s*$')
+# A bracket alone proves nothing, as it can be the first token of a column file. A later line counts too, so that JSON
+# under a comment is reported as bad JSON.
+_JSON_START = re.compile(r"""^\s*(\[\s*)?\{\s*["']\w|\A\s*\[\s*\]\s*\Z""", re.MULTILINE)
 
 
 def read_corpus(path: StrPath) -> Corpus:
@@ -23,7 +24,7 @@ def read_corpus(path: StrPath) -> Corpus:
     if data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE):
         return read_rows(parquet_rows(data, path), path, unit="row")
     text = decode(data, os.fspath(path))
-    if _JSON_START.match(text):
+    if _JSON_START.search(text.lstrip()[:500]):
         return read_rows(json_rows(text, path), path, unit="line")
     return read_columns(text, path)
 

@@ -9,7 +9,7 @@ from typing import Literal
 from ..errors import InputError
 from ..examples import Example
 from ..files import StrPath
-from ..spans import Span, join_words, spans_from_tags
+from ..spans import Span, fold, join_words, spans_from_tags
 from .schemes import marks_ends, orphans, unclosed
 
 Unit = Literal["line", "row"]
@@ -113,7 +113,7 @@ class CorpusBuilder:
 def _one_spelling(tags: Sequence[str]) -> Iterator[str]:
     """Spell each type as it was first spelled, so that `B-LOC I-loc` is one entity."""
     spellings: dict[str, str] = {}
-    return (tag[:2] + spellings.setdefault(tag[2:].casefold(), tag[2:]) for tag in tags)
+    return (tag[:2] + spellings.setdefault(fold(tag[2:]), tag[2:]) for tag in tags)
 
 
 def _align(tokens: Sequence[str], text: str) -> list[int] | None:
@@ -131,12 +131,12 @@ def _align(tokens: Sequence[str], text: str) -> list[int] | None:
 
 
 def _respellings(examples: Sequence[Example]) -> dict[str, str]:
-    """For types that differ only in case, the commonest spelling of each rarer one."""
+    """For types that differ only in case or width, the commonest spelling of each rarer one."""
     counts = Counter(span.type for example in examples for span in example.entities)
     usual: dict[str, str] = {}
     for name, _ in counts.most_common():
-        usual.setdefault(name.casefold(), name)
-    return {name: usual[name.casefold()] for name in counts if usual[name.casefold()] != name}
+        usual.setdefault(fold(name), name)
+    return {name: usual[fold(name)] for name in counts if usual[fold(name)] != name}
 
 
 def _respelled(example: Example, respellings: dict[str, str]) -> Example:

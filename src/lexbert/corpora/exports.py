@@ -2,12 +2,13 @@
 
 import reprlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeGuard
 
 from ..errors import InputError
 from ..examples import Example
 from ..spans import Span
-from .fields import Row, check_word, first_key, items, required, span_of
+from .fields import Row, check_word, checked, first_key, items, required, span_of
 
 Note = Callable[[str], None]
 
@@ -72,21 +73,23 @@ def _is_region(value: object) -> TypeGuard[Row]:
 def _label_studio_example(data: Row, regions: Sequence[Row]) -> Example:
     text = _task_text(data)
     labelled = [(region, label) for region in regions for label in items(region, str, "labels")]
-    spans = [span_of(required(region, int, "start"), required(region, int, "end"), label) for region, label in labelled]
-    words = {index: required(region, str, "text") for index, (region, _) in enumerate(labelled) if region.get("text")}
-
-    def misplaced(reading: Sequence[Span]) -> list[int]:
-        found = {index: text[reading[index].start : reading[index].end] for index in words}
-        # A line break in a stated word is written as a backslash and an n.
-        return [index for index, word in words.items() if word not in (found[index], found[index].replace("\n", r"\n"))]
-
+    spans = [span_of(region.get("start"), region.get("end"), label) for region, label in labelled]
+    words = [checked(region.get("text") or "", str, "a region's text") for region, _ in labelled]
     # Label Studio counts code points, but its early versions counted UTF-16 units. The stated words tell which.
-    if wrong := misplaced(spans):
+    if not all(map(partial(_gives_word, text), spans, words)):
         converted = _from_utf16(text, spans)
-        if converted is not None and not misplaced(converted):
+        if converted is not None and all(map(partial(_gives_word, text), converted, words)):
             return Example(text, tuple(converted))
-        check_word(text, spans[wrong[0]], words[wrong[0]])
+    for span, word in zip(spans, words, strict=True):
+        if word and not _gives_word(text, span, word):
+            check_word(text, span, word)
     return Example(text, tuple(spans))
+
+
+def _gives_word(text: str, span: Span, word: str) -> bool:
+    """Label Studio may state no word, or write a line break in one as a backslash and an n."""
+    found = text[span.start : span.end]
+    return span.end <= len(text) and word in ("", found, found.replace("\n", r"\n"))
 
 
 def _task_text(data: Row) -> str:

@@ -1,5 +1,6 @@
 """Checked access to the fields of a row, so that a wrong one is named and not met as a crash."""
 
+import re
 import reprlib
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -10,11 +11,11 @@ from ..spans import Span
 Row = Mapping[str, Any]
 T = TypeVar("T")
 
-_KINDS: dict[type, str] = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
 
 def checked(value: object, kind: type[T], what: str) -> T:
-    if isinstance(value, kind) and not isinstance(value, bool):
+    if isinstance(value, kind):
         return value
     raise InputError(f"{what} is {reprlib.repr(value)}. Make it {_KINDS[kind]}.")
 
@@ -38,9 +39,14 @@ def items(row: Row, kind: type[T], *keys: str) -> list[T]:
 
 
 def span_of(start: object, end: object, entity_type: object) -> Span:
-    return Span(
-        checked(start, int, "a start"), checked(end, int, "an end"), checked(entity_type, str, "a type").strip()
-    )
+    return Span(_offset(start, "start"), _offset(end, "end"), checked(entity_type, str, "a type").strip())
+
+
+def _offset(value: object, name: str) -> int:
+    """Data that has been through a spreadsheet or a data frame may have 3 as 3.0 or "3"."""
+    if match := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(value)):
+        return int(match[1])
+    raise InputError(f"a span's {name} is {reprlib.repr(value)}. Make it a whole number.")
 
 
 def check_word(text: str, span: Span, word: str) -> None:

@@ -12,7 +12,7 @@ def read_record(row: Row) -> Example:
     spans = []
     for entity in items(row, dict, "entities"):
         entity_type = required(entity, str, "entity_group", "label", "type")
-        spans.append(span_of(required(entity, int, "start"), required(entity, int, "end"), entity_type))
+        spans.append(span_of(entity.get("start"), entity.get("end"), entity_type))
         if first_key(entity, "word", "text"):
             check_word(text, spans[-1], required(entity, str, "word", "text"))
     return Example(text, tuple(spans))

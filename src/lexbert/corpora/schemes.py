@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..errors import InputError
+from ..spans import fold
 
 _PREFIXES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 _SPELLINGS = (
@@ -51,4 +52,4 @@ def unclosed(tags: Sequence[str]) -> Iterator[int]:
 
 
 def _continues(left: str, right: str) -> bool:
-    return left[0] in "BI" and right[0] in "IE" and left[2:].casefold() == right[2:].casefold()
+    return left[0] in "BI" and right[0] in "IE" and fold(left[2:]) == fold(right[2:])

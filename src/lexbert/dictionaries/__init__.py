@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,9 +39,9 @@ def read_dictionary(
             raise InputError(str(error), path) from None
     known_types = {fold(name) for name in [*(types or ()), given_type] if name}
     rows = _rows(read_text(path), path, known_types, needs_types=not given_type)
-    if not rows:
-        raise InputError("there are no words in this file. Put one on each line.", path)
-    return _entries(rows, path, given_type, strength, types)
+    if entries := _entries(rows, path, given_type, strength, types):
+        return entries
+    raise InputError("there are no words in this file. Put one on each line.", path)
 
 
 def general_dictionary() -> list[Entry]:
@@ -87,9 +88,9 @@ def _lexicon_rows(lines: Sequence[str], path: str) -> Iterator[Row]:
 
 
 def _entries(
-    rows: Iterable[Row], path: str, given_type: str, default: Strength, types: Sequence[str] | None
+    rows: Sequence[Row], path: str, given_type: str, default: Strength, types: Sequence[str] | None
 ) -> list[Entry]:
-    type_of = cache(partial(_type_of, types=types, spellings={}))
+    type_of = cache(partial(_type_of, types=types, spellings=_usual_spellings(rows)))
     strength_of = cache(partial(_strength_of, default=default))
     entries: dict[tuple[str, str], Entry] = {}
     for line, cell, written_type, written_strength in rows:
@@ -105,12 +106,22 @@ def _entries(
     return list(entries.values())
 
 
+def _usual_spellings(rows: Sequence[Row]) -> dict[str, str]:
+    """For each folded type, its commonest spelling or, of equals, the one in capitals."""
+    counts = Counter(row[2] for row in rows)
+    spellings: dict[str, str] = {}
+    for written in sorted(counts, key=lambda written: (-counts[written], written)):
+        name = " ".join(written.split())
+        spellings.setdefault(fold(name), name)
+    return spellings
+
+
 def _type_of(written: str, types: Sequence[str] | None, spellings: dict[str, str]) -> str:
-    """The type that a cell or a tag stands for. `spellings` keeps the first spelling of each type in the file."""
+    """The type that a cell or a tag stands for."""
     name = " ".join(written.split()) or UNTYPED
-    if fold(name) not in map(fold, types or ()):
-        name = JIEBA_TYPES.get(name, name)
-    return spellings.setdefault(fold(name), name) if types is None else _resolve(name, types)
+    if name in JIEBA_TYPES and name not in map(fold, types or ()):
+        return _resolve(JIEBA_TYPES[name], types)
+    return _resolve(spellings.get(fold(name), name) if types is None else name, types)
 
 
 def _resolve(name: str, types: Sequence[str] | None) -> str:

@@ -46,13 +46,14 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     """The index of the header among a table's first rows. Only titles may stand above a doubtful one."""
     under_titles = True
     for index, cells in enumerate(rows):
-        if len(cells) > 1:
-            roles = _roles(cells)
-            if "word" in roles and "type" in roles and (under_titles or "unknown" not in map(role, cells)):
-                return index
-            if under_titles and _is_partial_header(cells, rows[index + 1 :]):
-                return index
-        under_titles = under_titles and sum(bool(cell.strip()) for cell in cells) < 2
+        below = rows[index + 1 :]
+        # A title such as "Our names, by type" looks like a header, but for the one beneath it.
+        is_title = set(map(role, cells)) == {"unknown"} and any(map(_is_full_header, below[:1]))
+        if _is_full_header(cells) and not is_title and (under_titles or "unknown" not in _roles(cells)):
+            return index
+        if under_titles and len(cells) > 1 and not is_title and _is_partial_header(cells, below):
+            return index
+        under_titles = under_titles and (is_title or sum(bool(cell.strip()) for cell in cells) < 2)
     return None
 
 
@@ -79,6 +80,10 @@ def _roles(cells: Sequence[str]) -> list[Role]:
         guess if known == "unknown" and guess not in plain else known
         for known, guess in zip(plain, qualified, strict=True)
     ]
+
+
+def _is_full_header(cells: Sequence[str]) -> bool:
+    return {"word", "type"} <= set(_roles(cells))
 
 
 def _is_partial_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

@@ -8,7 +8,7 @@ from ..files import StrPath
 from ..lexicon import UNTYPED
 from ..spans import UNSPACED, fold
 from .headers import role
-from .rows import Row, is_comment, is_number
+from .rows import COMMENTS, Row, is_number
 
 _NAME_TAGS = {"nr": "PER", "nrt": "PER", "nrfg": "PER", "ns": "LOC", "nt": "ORG", "nz": "NAME"}
 _OTHER_TAGS = (
@@ -18,6 +18,7 @@ _OTHER_TAGS = (
 JIEBA_TYPES = dict.fromkeys(_OTHER_TAGS.split(), UNTYPED) | _NAME_TAGS
 
 _SAMPLE_LINES = 1000
+_FULL_JIEBA_LINE = re.compile(r"\s\d+\s+n[a-z]{0,3}$")
 _OWN_TAG = re.compile(r"[A-Z][A-Z_.-]+")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -30,7 +31,7 @@ def has_list_header(lines: Sequence[str]) -> bool:
 def list_rows(lines: Sequence[str], path: StrPath, known_types: Collection[str]) -> list[Row]:
     skipped = _header_end(lines)
     stripped = enumerate(map(str.strip, lines[skipped:]), skipped + 1)
-    filled = [(number, line) for number, line in stripped if line and not is_comment(line)]
+    filled = [(number, line) for number, line in stripped if line and not line.startswith(COMMENTS)]
     roles = [role(heading) for heading in filled[0][1].split()] if filled and not skipped else []
     if len(roles) > 1 and roles[0] == "word" and set(roles[1:]) <= {"type", "ignored"}:
         return [(number, *_split(line, known_types, roles[-1] == "type"), "") for number, line in filled[1:]]
@@ -57,14 +58,12 @@ def _is_jieba(lines: Sequence[tuple[int, str]], path: StrPath, known_types: Coll
     """Decide for the whole file, since a line alone cannot: `小米 14` is a name in a list of names."""
     spaced = [(number, pieces) for number, line in lines if len(pieces := line.split()) > 1]
     annotated = sum(_is_annotated(pieces, known_types) for _, pieces in spaced)
-    certain = any(
-        len(pieces) > 2 and is_number(pieces[-2]) and pieces[-1][0] == "n" and pieces[-1] in JIEBA_TYPES
-        for _, pieces in spaced
-    )
-    if 2 * annotated > len(spaced if certain else lines):
+    # jieba lets a line leave out its frequency and tag, so beside a line such as `蓝蕨 5 nz` bare words do not vote.
+    voters = spaced if any(_FULL_JIEBA_LINE.search(line) for _, line in lines) else lines
+    if 2 * annotated > len(voters):
         return True
     doubtful = [
-        (number, pieces[-1]) for number, pieces in spaced if all(map(UNSPACED.match, (pieces[-2][-1], pieces[-1])))
+        (number, last) for number, (*_, word, last) in spaced if UNSPACED.match(word[-1]) and UNSPACED.match(last)
     ]
     if len(doubtful) > max(1, len(lines) / 2):
         number, last = doubtful[0]

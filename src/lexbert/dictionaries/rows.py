@@ -5,13 +5,11 @@ import re
 # A line number, a word, its type and its strength, as written. The last two may be empty.
 Row = tuple[int, str, str, str]
 
+# How a comment or a code fence starts. The space keeps hashtags and names such as `#9` as words.
+COMMENTS = ("# ", "```")
+
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?%?")
 
 
 def is_number(cell: str) -> bool:
-    return cell.isdecimal() or _NUMBER.fullmatch(cell) is not None
-
-
-def is_comment(line: str) -> bool:
-    """The space keeps hashtags and names such as `#9` as words."""
-    return line.startswith("# ")
+    return cell.isdecimal() or (not cell.isalpha() and _NUMBER.fullmatch(cell) is not None)

@@ -2,19 +2,20 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 from ..errors import InputError
 from ..files import StrPath
 from ..lexicon import Strength
 from ..spans import fold
 from .headers import Columns, find_header, named_columns
-from .rows import Row, is_comment, is_number
+from .rows import COMMENTS, Row, is_number
 
 Record = tuple[int, list[str]]
 
 _DELIMITERS = "\t,;|，；"
+_SKIPPED = (*COMMENTS, "sep=")  # the last is a hint for Excel
 _HEADER_ROWS = 10
 _SAMPLE_ROWS = 1000
 _STRENGTHS = frozenset(Strength)
@@ -25,7 +26,7 @@ _ADD_HEADER = "Add a header row that names the columns, such as 'word' and 'type
 
 def find_delimiter(lines: Sequence[str]) -> str | None:
     """The separator of a table, or None for a list, whose words may have a comma here and there."""
-    filled = [line for line in lines if line.strip() and not is_comment(line)]
+    filled = [line for line in lines if line.strip() and not line.startswith(COMMENTS)]
     for delimiter in _DELIMITERS:
         top = [[cell.strip(' "') for cell in line.split(delimiter)] for line in filled[:_HEADER_ROWS]]
         if find_header(top) is not None:
@@ -43,46 +44,53 @@ def find_delimiter(lines: Sequence[str]) -> str | None:
 def table_rows(
     lines: Sequence[str], delimiter: str, path: StrPath, known_types: Collection[str], needs_types: bool
 ) -> list[Row]:
-    records = _records(lines, delimiter, path)
-    index = find_header([cells for _, cells in records[:_HEADER_ROWS]])
+    # Spreadsheets quote the cells of TSV, while people and scripts leave a quotation mark as it is.
+    quoted = delimiter != "\t" or _is_well_quoted(lines, path)
+    records = _records(lines, delimiter, path, quoted)
+    sample = list(islice(records, _SAMPLE_ROWS))
+    index = find_header([cells for _, cells in sample[:_HEADER_ROWS]])
     if index is None:
-        rows = list(_unnamed_rows(records, path))
+        rows = list(_unnamed_rows(chain(sample, records), [cells for _, cells in sample], path))
         _check_order(rows[:_SAMPLE_ROWS], path, known_types)
     else:
-        line, header = records[index]
+        line, header = sample[index]
         try:
             columns = named_columns(header, needs_types)
         except InputError as error:
             raise InputError(str(error), path, line) from None
-        rows = list(_named_rows(records[index + 1 :], header, columns, path))
+        rows = list(_named_rows(chain(sample[index + 1 :], records), header, columns, path))
     _check_words(rows, path)
     return rows
 
 
-def _records(lines: Sequence[str], delimiter: str, path: StrPath, quotes: bool = True) -> list[Record]:
+def _is_well_quoted(lines: Sequence[str], path: StrPath) -> bool:
+    try:
+        list(_records((line for line in lines if '"' in line), "\t", path, quoted=True))
+    except InputError:
+        return False
+    return True
+
+
+def _records(lines: Iterable[str], delimiter: str, path: StrPath, quoted: bool) -> Iterator[Record]:
     """The rows that hold anything, each with its first line. A quoted cell can span lines."""
     reader = csv.reader(
-        ("\n" if is_comment(line) or line.startswith("sep=") else line + "\n" for line in lines),
+        ("\n" if line.startswith(_SKIPPED) else line + "\n" for line in lines),
         delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
-    records = []
     line = 1
     try:
         for cells in reader:
             if "".join(cells).strip():
-                records.append((line, cells))
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        if quotes and delimiter == "\t":  # spreadsheets quote TSV cells, but people and scripts do not
-            return _records(lines, delimiter, path, quotes=False)
         raise InputError(f"cannot read this row ({error}). Check its quotation marks.", path, line) from None
-    return records
 
 
-def _named_rows(records: Sequence[Record], header: list[str], columns: Columns, path: StrPath) -> Iterator[Row]:
+def _named_rows(records: Iterable[Record], header: list[str], columns: Columns, path: StrPath) -> Iterator[Row]:
     width = len(header)
     for line, cells in records:
         if cells == header:  # files joined end to end repeat it
@@ -95,16 +103,15 @@ def _named_rows(records: Sequence[Record], header: list[str], columns: Columns, 
         yield line, cells[columns.word], "" if is_number(word_type) else word_type, strength
 
 
-def _unnamed_rows(records: Sequence[Record], path: StrPath) -> Iterator[Row]:
+def _unnamed_rows(records: Iterable[Record], sample: Sequence[list[str]], path: StrPath) -> Iterator[Row]:
     """The word comes first. After it, in any order, may come numbers, a type and a strength."""
-    sample = [cells for _, cells in records[:_SAMPLE_ROWS]]
     margin = min((next(index for index, cell in enumerate(cells) if cell.strip()) for cells in sample), default=0)
     # Among frequencies, a stray `3?` is a damaged number. Anywhere else, `3C` is a type.
     has_frequencies = 2 * sum(is_number(cells[-1].strip()) for cells in sample) > len(sample)
     for line, cells in records:
         word_type = strength = ""
         start = margin if margin and not "".join(cells[:margin]).strip() else 0
-        for cell in map(str.strip, islice(cells, start + 1, None)):
+        for cell in map(str.strip, cells[start + 1 :]):
             if not cell or is_number(cell) or (has_frequencies and cell[0].isdecimal() and cell == cells[-1].strip()):
                 continue
             if cell.lower() in _STRENGTHS and not strength:

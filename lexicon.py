@@ -104,7 +104,7 @@ class Lexicon:
 
     def remove(self, word: str, type: str | None = None) -> list[Entry]:
         """Remove a word from one type or from all, and return the entries removed."""
-        wanted = None if type is None else self._known_type(type)
+        wanted = None if type is None else self.known_type(type)
         with self._lock:
             removed = [entry for entry in self.lookup(word) if wanted in (None, entry.type)]
             for entry in removed:
@@ -248,7 +248,7 @@ class Lexicon:
         if not 0 < len(word) <= MAX_WORD_LENGTH:
             raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} characters, and this one has {len(word):,}.")
         if self.types is None or entry_type not in self.types:
-            entry_type = self._known_type(entry_type)
+            entry_type = self.known_type(entry_type)
         level = _STRENGTHS.get(strength) or _STRENGTHS.get(strength.strip().lower())
         if level is None:
             raise LexiconError(f"{strength!r} is not a strength. Use one of: {', '.join(Strength)}.")
@@ -259,7 +259,7 @@ class Lexicon:
             )
         return Entry(word, entry_type, level)
 
-    def _known_type(self, name: str) -> str:
+    def known_type(self, name: str) -> str:
         name = " ".join(name.split())
         if self.types is None:
             return name or UNTYPED

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
+MAX_TEXT_LENGTH = 5_000_000
+
 # Scripts written without spaces: Thai, Lao, CJK punctuation, kana, ideographs and full-width forms.
 UNSPACED = re.compile(
     "[\u0e00-\u0eff\u2e80-\u2fdf\u3001-\u312f\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af]"

@@ -1,0 +1,31 @@
+"""A named-entity tagger that you correct by editing a dictionary."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .configuration_lexbert import LexBertConfig as LexBertConfig
+    from .lexicon import Entry as Entry
+    from .lexicon import Lexicon as Lexicon
+    from .metric import SpanF1 as SpanF1
+    from .modeling_lexbert import LexBertForTokenClassification as LexBertForTokenClassification
+    from .modeling_lexbert import LexBertModel as LexBertModel
+    from .tokenization_lexbert import LexBertTokenizer as LexBertTokenizer
+
+# Imported on first use, so that the commands which need no torch do not wait for it.
+_MODULES = {
+    "Entry": "lexicon",
+    "LexBertConfig": "configuration_lexbert",
+    "LexBertForTokenClassification": "modeling_lexbert",
+    "LexBertModel": "modeling_lexbert",
+    "LexBertTokenizer": "tokenization_lexbert",
+    "Lexicon": "lexicon",
+    "SpanF1": "metric",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -1,0 +1,117 @@
+"""From state scores to the best legal path, under the lexicon's rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .spans import Span, longest_first, without_overlaps
+from .tags import OUTSIDE, TagScheme
+
+Scores = NDArray[np.float64]
+Path = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What is known about one text besides its scores. All positions count text tokens."""
+
+    curated: Sequence[Span] = ()
+    forced: Sequence[Span] = ()
+    blocked: frozenset[Span] = frozenset()
+    blanks: Sequence[int] = ()  # no entity starts or ends on white space
+    continuations: Sequence[int] = ()  # nor between such a token and the one before it
+
+
+def decode(
+    scores: Sequence[Scores], rules: Sequence[Rules], scheme: TagScheme, curated_bonus: float = 0.0
+) -> list[tuple[Path, Scores]]:
+    """For each text's scores [tokens, states], its best path and the scores as the rules left them."""
+    scores = [_constrain(row, row_rules, scheme, curated_bonus) for row, row_rules in zip(scores, rules, strict=True)]
+    paths = viterbi(scores, scheme.legal)
+    pending = [index for index, row_rules in enumerate(rules) if row_rules.blocked]
+    while pending := [index for index in pending if _ban(scores[index], paths[index], rules[index], scheme)]:
+        for index, path in zip(pending, viterbi([scores[index] for index in pending], scheme.legal), strict=True):
+            paths[index] = path
+    return list(zip(paths, scores, strict=True))
+
+
+def viterbi(scores: Sequence[Scores], legal: NDArray[np.bool_]) -> list[Path]:
+    """The best path through each text.
+
+    A text is legal if it can stand between two `OUTSIDE` tokens. So padding that can only be `OUTSIDE` ends every row
+    properly, and rows of any lengths share one pass.
+    """
+    rows, steps, states = len(scores), max(map(len, scores), default=0) + 1, len(legal)
+    padded = np.full((steps, rows, states), -np.inf)
+    padded[:, :, OUTSIDE] = 0
+    for index, row in enumerate(scores):
+        padded[: len(row), index] = row
+    moves = np.where(legal, 0, -np.inf).T  # [to, from]
+    best = moves[:, OUTSIDE] + padded[0]
+    previous = np.zeros((steps, rows, states), dtype=np.int16)
+    for step in range(1, steps):
+        candidates = best[:, None, :] + moves
+        previous[step] = candidates.argmax(axis=2)
+        best = candidates.max(axis=2) + padded[step]
+    paths = np.full((steps, rows), OUTSIDE)
+    every_row = np.arange(rows)
+    for step in range(steps - 1, 0, -1):
+        paths[step - 1] = previous[step, every_row, paths[step]]
+    return [paths[: len(row), index] for index, row in enumerate(scores)]
+
+
+def label_probabilities(path: Path, scores: Scores, scheme: TagScheme) -> Scores:
+    """Probabilities [tokens, labels] whose argmax is the path, so that code which knows nothing of paths finds it.
+
+    The path's label keeps the probability that the classifier gave it. Where another label was ahead, the rest is
+    spread evenly, and the path's label is raised to just above an even share if it had less.
+    """
+    count = len(scheme.labels)
+    states = np.exp(scores - scores.max(axis=1, keepdims=True))
+    probabilities: Scores = states @ np.eye(count)[scheme.label_of_state] / states.sum(axis=1, keepdims=True)
+    labels = scheme.label_of_state[path]
+    own = probabilities[np.arange(len(path)), labels]
+    # The margin keeps the order when a caller rounds to half precision.
+    contested = np.flatnonzero((probabilities * 1.05 >= own[:, None]).sum(axis=1) > 1)
+    kept = np.maximum(own[contested], 1.05 / count)
+    probabilities[contested] = ((1 - kept) / max(count - 1, 1))[:, None]
+    probabilities[contested, labels[contested]] = kept
+    return probabilities
+
+
+def _constrain(scores: Scores, rules: Rules, scheme: TagScheme, curated_bonus: float) -> Scores:
+    scores = scores.astype(np.float64)
+    curated = set(rules.curated)
+    longest = {span[:2] for span in without_overlaps(sorted(curated, key=longest_first))}
+    for span in curated:
+        if span[:2] in longest:
+            states = scheme.states(span.type, span.end - span.start)
+            scores[span.start, states[0]] += curated_bonus / 2
+            scores[span.end - 1, states[-1]] += curated_bonus / 2
+    continuations = np.array(rules.continuations, dtype=np.int64)
+    scores[np.ix_(np.array(rules.blanks, dtype=np.int64), scheme.starts | scheme.ends)] = -np.inf
+    scores[np.ix_(continuations, scheme.starts)] = -np.inf
+    scores[np.ix_(continuations[continuations > 0] - 1, scheme.ends)] = -np.inf
+
+    def rank(span: Span) -> tuple[float, ...]:  # a word forced under two types takes the one that the model prefers
+        first_state = scheme.states(span.type, span.end - span.start)[0]
+        return *longest_first(span), -scores[span.start, first_state]
+
+    for span in without_overlaps(sorted(rules.forced, key=rank)):
+        scores[span.start : span.end] = -np.inf
+        scores[np.arange(span.start, span.end), scheme.states(span.type, span.end - span.start)] = 0
+    return scores
+
+
+def _ban(scores: Scores, path: Path, rules: Rules, scheme: TagScheme) -> bool:
+    """Rule out the type of each blocked entity on the path, and say whether there was one.
+
+    Ruling out only the exact span would mostly bring it back one token shorter or longer. Ruling out the type before
+    the first pass would also lose the longer names that contain the word.
+    """
+    found = rules.blocked.intersection(scheme.spans(path)).difference(rules.forced)
+    for span in found:
+        scores[span.start : span.end, scheme.type_of_state == scheme.types.index(span.type)] = -np.inf
+    return bool(found)

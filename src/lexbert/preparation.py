@@ -1,0 +1,162 @@
+"""From a user's corpus and dictionaries to a tokenizer, an untrained model and labelled rows."""
+
+import logging
+import os
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from transformers import AutoTokenizer
+
+from .dictionaries import general_dictionary, read_dictionary
+from .errors import InputError
+from .examples import Example
+from .lexicon import Entry
+from .modeling_lexbert import LexBertForTokenClassification
+from .safe_training import SafeDataset
+from .settings import Settings
+from .spans import UNSPACED, Span, fold, longest_first, without_overlaps
+from .tagging import CHARACTERS_PER_PIECE
+from .tags import IGNORED
+from .tokenization_lexbert import LexBertTokenizer
+
+logger = logging.getLogger(__name__)
+
+DictionarySource = str | os.PathLike[str] | Entry
+
+MAX_TRAINING_TOKENS = 500
+MIN_WINDOW = 128
+_SENTENCE_END = re.compile(r"[。！？；\n]|[.!?;]\s")
+
+
+def entity_types(examples: Iterable[Example]) -> list[str]:
+    return sorted({span.type for example in examples for span in example.entities})
+
+
+def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example], settings: Settings) -> list[Entry]:
+    """The entries of the saved lexicon. Where two sources have a word under the same type, the later one wins."""
+    entries = general_dictionary() if settings.general_lexicon else []
+    if settings.add_training_names:
+        names = (Entry(example.text[start:end], name) for example in train for start, end, name in example.entities)
+        entries += (entry for entry in names if entry.word.strip())
+    for source in sources:
+        entries += [source] if isinstance(source, Entry) else read_dictionary(source)
+    if entries and settings.marking == "none":
+        logger.warning("With --marking none the model does not see the lexicon. Only forced and blocked words count.")
+    # A dictionary's `drug` is the corpus's `DRUG`.
+    spelling = {fold(name): name for name in entity_types(train)}
+    renamed = {name: spelling.setdefault(fold(name), name) for name in dict.fromkeys(entry.type for entry in entries)}
+    renamed |= {name: name for name in entity_types(train)}
+    return [entry._replace(type=renamed[entry.type]) for entry in entries]
+
+
+def build_model(
+    train: Sequence[Example], entries: Sequence[Entry], settings: Settings
+) -> tuple[LexBertTokenizer, LexBertForTokenClassification]:
+    types = entity_types(train)
+    if not types:
+        raise InputError("The training sentences have no entities. Check the file, or raise --max-examples.")
+    try:
+        by_character = _reads_by_character(
+            train, AutoTokenizer.from_pretrained(settings.encoder, trust_remote_code=False).get_vocab()
+        )
+        tokenizer = LexBertTokenizer.from_encoder(settings.encoder, types, entries, settings.marking, by_character)
+        model = LexBertForTokenClassification.from_encoder(
+            settings.encoder, tokenizer, settings.layers, v2_repair=settings.v2_repair
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
+    return tokenizer, model
+
+
+def _reads_by_character(examples: Sequence[Example], vocabulary: Mapping[str, int]) -> bool:
+    """Whether the text is in an unspaced script, whose characters the encoder knows."""
+    text = "".join(example.text for example in examples)
+    unspaced = UNSPACED.findall(text)
+    if len(unspaced) < 0.1 * len(text):
+        return False
+    if sum(character in vocabulary for character in unspaced) < len(unspaced) / 2:
+        logger.warning("The encoder does not know most characters of this text. Choose an --encoder for its language.")
+        return False
+    return True
+
+
+def training_rows(
+    model: LexBertForTokenClassification, tokenizer: LexBertTokenizer, train: Sequence[Example], dev: Sequence[Example]
+) -> SafeDataset:
+    """The rows to train on. This also narrows the model's window to the lengths that it will have seen."""
+    rows, inexact = labelled_rows(train, tokenizer, model.config.label2id)
+    if inexact:
+        logger.warning(
+            "Entities that cannot be learned as labelled: %d. They overlap a longer one, or cut through a word.",
+            inexact,
+        )
+    longest = max(len(row["input_ids"]) for row in rows)
+    model.config.window = min(model.config.window, max(longest, MIN_WINDOW))
+    dataset = model.safe_dataset(rows, labelled_rows(dev, tokenizer, model.config.label2id)[0])
+    if dataset.hidden_share >= 0.2 and tokenizer.marking != "none":
+        logger.info(
+            "The lexicon covers the training names better than new ones. So that the model does not learn to copy it, "
+            "training hides %.0f%% of its matches on rare names.",
+            100 * dataset.hidden_share,
+        )
+    return dataset
+
+
+def labelled_rows(
+    examples: Sequence[Example], tokenizer: LexBertTokenizer, label2id: Mapping[str, int]
+) -> tuple[list[dict[str, Any]], int]:
+    """Tokenize and label the examples. Also count the entities that tags cannot express.
+
+    Those are the shorter of two that overlap, and those that start or end inside a word of a spaced language.
+    """
+    limit = MAX_TRAINING_TOKENS * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
+    pieces = [piece for example in examples for piece in _split(example, limit)]
+    batch = tokenizer([piece.text for piece in pieces])
+    rows, inexact = [], 0
+    for index, (piece, encoding) in enumerate(zip(pieces, batch.encodings, strict=True)):
+        row = {name: column[index] for name, column in batch.items()}
+        tokens = [position for position, special in enumerate(encoding.special_tokens_mask) if not special]
+        offsets = encoding.offsets
+        starts, ends = ([offsets[position][side] for position in tokens] for side in (0, 1))
+        continues = [*(row["continuation_mask"][position] for position in tokens), 0]
+        spans = []
+        for span in (_trimmed(span, piece.text) for span in piece.entities):
+            first, stop = bisect_right(ends, span.start), bisect_left(starts, span.end)
+            if first < stop and f"B-{span.type}" in label2id:
+                spans.append((Span(first, stop, span.type), not continues[first] and not continues[stop]))
+        kept = without_overlaps(sorted((span for span, _ in spans), key=longest_first))
+        inexact += len(piece.entities) - len({span for span, whole in spans if whole}.intersection(kept))
+        row["labels"] = [IGNORED if special else label2id["O"] for special in encoding.special_tokens_mask]
+        for first, stop, name in kept:
+            for token in range(first, stop):
+                row["labels"][tokens[token]] = label2id[f"{'B' if token == first else 'I'}-{name}"]
+        rows.append(row)
+    return rows, inexact
+
+
+def _trimmed(span: Span, text: str) -> Span:
+    word = text[span.start : span.end]
+    start = span.end - len(word.lstrip())
+    return Span(start, start + len(word.strip()), span.type)
+
+
+def _split(example: Example, limit: int) -> Iterator[Example]:
+    """Cut a long example into pieces, at sentence ends where it can and never inside an entity.
+
+    The model reads any length, but a batch of whole documents would not fit in memory with its gradients.
+    """
+    text, start = example.text, 0
+    inside = {position for span in example.entities for position in range(span.start + 1, span.end)}
+    entity_starts = [span.start for span in example.entities]
+    while start < len(text):
+        end = min(start + limit, len(text))
+        if end < len(text):
+            stops = [found.end() for found in _SENTENCE_END.finditer(text, start + limit // 2, end)]
+            end = max((stop for stop in stops if stop not in inside), default=end)
+            while end in inside:
+                end += 1
+        entities = example.entities[bisect_left(entity_starts, start) : bisect_left(entity_starts, end)]
+        yield Example(text[start:end], tuple(Span(s.start - start, s.end - start, s.type) for s in entities))
+        start = end

@@ -1,0 +1,1 @@
+../../safe_training.py

@@ -1,0 +1,52 @@
+"""Exact-span scores. An entity is right only if its start, end and type all are."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from .spans import Span
+
+ERROR_KINDS = ("type", "boundary", "unidentified", "spurious")
+
+
+def score(gold: Iterable[Collection[Span]], predicted: Iterable[Collection[Span]]) -> dict[str, Any]:
+    """Micro precision, recall and F1, macro F1 over the types on either side, scores by type, and errors by kind."""
+    wanted: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    right: Counter[str] = Counter()
+    errors = Counter(dict.fromkeys(ERROR_KINDS, 0))
+    for gold_spans, predicted_spans in zip(map(set, gold), map(set, predicted), strict=True):
+        wanted.update(span.type for span in gold_spans)
+        found.update(span.type for span in predicted_spans)
+        right.update(span.type for span in gold_spans & predicted_spans)
+        errors.update(_error_kinds(gold_spans, predicted_spans))
+    per_type = {
+        name: _rates(right[name], found[name], wanted[name]) | {"support": wanted[name]}
+        for name in sorted(wanted | found)
+    }
+    return _rates(right.total(), found.total(), wanted.total()) | {
+        "macro_f1": ratio(sum(rates["f1"] for rates in per_type.values()), len(per_type)),
+        "per_type": per_type,
+        "errors": dict(errors),
+    }
+
+
+def ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
+
+
+def _rates(right: int, found: int, wanted: int) -> dict[str, Any]:
+    return {"precision": ratio(right, found), "recall": ratio(right, wanted), "f1": ratio(2 * right, found + wanted)}
+
+
+def _error_kinds(gold: set[Span], predicted: set[Span]) -> list[str]:
+    """One kind for each missed gold entity, and `spurious` for each prediction that touches no gold entity."""
+    edges = {span[:2] for span in predicted}
+    in_gold, in_predicted = ({i for span in spans for i in range(span.start, span.end)} for spans in (gold, predicted))
+    kinds = ["spurious" for span in predicted if in_gold.isdisjoint(range(span.start, span.end))]
+    for span in gold - predicted:
+        if span[:2] in edges:
+            kinds.append("type")
+        else:
+            kinds.append("unidentified" if in_predicted.isdisjoint(range(span.start, span.end)) else "boundary")
+    return kinds

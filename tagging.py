@@ -1,0 +1,108 @@
+"""From texts to entities. The pipeline, the command line and the training loop all tag through here."""
+
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict
+
+import torch
+
+from .lexicon import Lexicon
+from .spans import Span, spans_from_tags
+
+MAX_BATCH_CHARACTERS = 2048
+MAX_PADDING = 0.2  # a text is not batched with one that is longer by more than this share
+CHARACTERS_PER_PIECE = 4
+
+
+class Evidence(TypedDict):
+    start: int
+    end: int
+    word: str
+    type: str
+    strength: str
+
+
+class Entity(TypedDict):
+    start: int
+    end: int
+    entity_group: str
+    word: str
+    score: float
+    entries: NotRequired[list[Evidence]]
+    found_without_entries: NotRequired[bool]
+
+
+def tag(
+    model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexicon | None = None, explain: bool = False
+) -> list[list[Entity]]:
+    """The entities of each text. A score is the mean probability of the entity's labels.
+
+    `lexicon` replaces the tokenizer's for this call. With `explain`, each entity also lists the `entries` that overlap
+    it, and says whether it is `found_without_entries`, which takes one more pass for each entity.
+    """
+    lexicon = tokenizer.lexicon if lexicon is None else lexicon
+    results: list[list[Entity]] = [[] for _ in texts]
+    for batch in _batches(texts):
+        for index, entities in zip(
+            batch, _tag_batch(model, tokenizer, [texts[i] for i in batch], lexicon), strict=True
+        ):
+            results[index] = entities
+    if explain:
+        for text, entities in zip(texts, results, strict=True):
+            for entity in entities:
+                _explain(model, tokenizer, text, entity, lexicon)
+    return results
+
+
+def spans_of(entities: Sequence[Entity]) -> list[Span]:
+    return [Span(entity["start"], entity["end"], entity["entity_group"]) for entity in entities]
+
+
+def _batches(texts: Sequence[str]) -> list[list[int]]:
+    batches: list[list[int]] = []
+    for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
+        longest = len(texts[batches[-1][0]]) + 2 if batches else 0
+        fits = batches and (len(batches[-1]) + 1) * longest <= MAX_BATCH_CHARACTERS
+        if fits and len(texts[index]) + 2 >= (1 - MAX_PADDING) * longest:
+            batches[-1].append(index)
+        else:
+            batches.append([index])
+    return batches
+
+
+@torch.inference_mode()
+def _tag_batch(model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexicon) -> list[list[Entity]]:
+    inputs = tokenizer(texts, padding=True, return_tensors="pt", lexicon=lexicon)
+    best = model(**{name: values.to(model.device) for name, values in inputs.items()}).logits.cpu().max(dim=-1)
+    results = []
+    for text, encoding, scores, labels in zip(
+        texts, inputs.encodings, best.values.exp().tolist(), best.indices.tolist(), strict=True
+    ):
+        tokens = [position for position, special in enumerate(encoding.special_tokens_mask) if not special]
+        offsets = encoding.offsets
+        entities = []
+        for span in spans_from_tags(model.config.id2label[labels[position]] for position in tokens):
+            positions = tokens[span.start : span.end]
+            start, end = offsets[positions[0]][0], offsets[positions[-1]][1]
+            score = sum(scores[position] for position in positions) / len(positions)
+            if start < end:  # a byte-level vocabulary can have a token for the space before a word
+                entities.append(Entity(start=start, end=end, entity_group=span.type, word=text[start:end], score=score))
+        results.append(entities)
+    return results
+
+
+def _explain(model: Any, tokenizer: Any, text: str, entity: Entity, lexicon: Lexicon) -> None:
+    # Only nearby text can matter, and leaving out the rest keeps the cost linear in a document's length.
+    reach = model.config.window * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
+    shift = max(entity["start"] - reach, 0)
+    context = text[shift : entity["end"] + reach]
+    span = Span(entity["start"] - shift, entity["end"] - shift, entity["entity_group"])
+    matches = lexicon.find(context)
+    behind = [match for match in matches if match.start < span.end and span.start < match.end]
+    entity["entries"] = [
+        Evidence(start=start + shift, end=end + shift, word=entry.word, type=entry.type, strength=str(entry.strength))
+        for start, end, entry in behind
+    ]
+    entity["found_without_entries"] = True
+    if behind:
+        others = Lexicon({match.entry for match in matches} - {match.entry for match in behind})
+        entity["found_without_entries"] = span in spans_of(_tag_batch(model, tokenizer, [context], others)[0])

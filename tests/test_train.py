@@ -1,0 +1,220 @@
+import json
+import logging
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import datasets
+import pytest
+import torch
+from huggingface_hub import ModelCard
+from safetensors.torch import load_file
+from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, records, spans, write_records
+
+from lexbert import Entry
+from lexbert.checkpoints import load
+from lexbert.errors import InputError
+from lexbert.tagging import tag
+from lexbert.train import train
+
+LEXICON = [Entry("青岛", "LOC"), Entry("苹果", "ORG"), Entry("天气")]
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_records(tmp_path / "data.jsonl", EIGHT_SENTENCES)
+
+
+@pytest.fixture
+def run(encoder, data, tmp_path):
+    def run(name="model", train_on=data, dev=data, **options):
+        options = {"encoder": encoder(), "lexicon": LEXICON, "epochs": 2, "lr": 3e-3, "batch_size": 4} | options
+        return train(train_on, dev, tmp_path / name, **options)
+
+    return run
+
+
+def weights(folder):
+    return (folder / "model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("marking", MARKINGS)
+def test_eight_sentences_trained_long(run, data, tmp_path, marking):
+    record = run(marking=marking, epochs=80, eval_every=20, batch_size=8, test=data)
+    assert record["dev"]["f1"] == record["test"]["f1"] == 1
+    found = tag(*load(tmp_path / "model"), [text for text, _ in EIGHT_SENTENCES] + ["他去了青岛" * 60])
+    assert list(map(spans, found[:8])) == [gold for _, gold in EIGHT_SENTENCES]
+    assert any(entity["start"] > 200 for entity in found[8])
+
+
+@pytest.mark.parametrize("marking", ["v1", "v2", "fused"])
+def test_a_model_trained_with_no_dictionary_answers_to_one(run, tmp_path, marking):
+    """The names are random digits, so that only a marker tells them from the other digits."""
+    rng = torch.Generator().manual_seed(0)
+    numbers = torch.randint(10, 100, (400, 2), generator=rng).tolist()
+    sentences = [
+        (f"{a}好{b}", [(3 * (n % 2), 3 * (n % 2) + 2, "LOC")] * (n % 3 > 0)) for n, (a, b) in enumerate(numbers)
+    ]
+    rows = records(
+        (f"{n:03}了" + text, [(s + 4, e + 4, t) for s, e, t in gold]) for n, (text, gold) in enumerate(sentences)
+    )
+    run(train_on=rows, dev=rows[:20], lexicon=[], marking=marking, epochs=6, eval_every=6, batch_size=32)
+    model, tokenizer = load(tmp_path / "model")
+
+    def belief():
+        inputs = tokenizer("999了12好34", return_tensors="pt")
+        return model(**inputs).logits[0, inputs.char_to_token(7), 1].exp().item()
+
+    unknown = belief()
+    tokenizer.lexicon.add("34", "LOC", "bulk")
+    bulk = belief()
+    tokenizer.lexicon.add("34", "LOC")
+    assert unknown < bulk < belief()
+    assert (7, 9, "LOC") in spans(tag(model, tokenizer, ["999了12好34"])[0])
+
+
+def test_the_seed_decides_the_result_and_a_dataset_equals_its_file(run, tmp_path):
+    run("file")
+    run("dataset", train_on=datasets.Dataset.from_list(records(EIGHT_SENTENCES)))
+    run("other", seed=1)
+    assert weights(tmp_path / "file") == weights(tmp_path / "dataset") != weights(tmp_path / "other")
+
+
+def test_accumulation_keeps_the_loss_scale(run):
+    whole, split = (run(str(n), batch_size=8 // n, accumulation=n, epochs=1)["history"][0]["loss"] for n in (1, 4))
+    assert whole == pytest.approx(split, rel=0.1)
+
+
+def test_the_best_epoch_on_dev_is_the_one_saved(run, tmp_path, monkeypatch):
+    scores, seen = iter([0.1, 0.9, 0.2]), []
+
+    def evaluate(_, model, *rest):
+        seen.append(model.classifier.weight.detach().clone())
+        return dict.fromkeys(("precision", "recall", "f1"), next(scores))
+
+    monkeypatch.setattr("lexbert.train._evaluate", evaluate)
+    assert run(epochs=3)["best_epoch"] == 2
+    assert load_file(tmp_path / "model" / "model.safetensors")["classifier.weight"].equal(seen[1])
+
+
+def test_mixed_precision_and_a_tracker(run, tmp_path):
+    from accelerate.state import AcceleratorState
+
+    plain = run("plain")["history"]
+    AcceleratorState._reset_state(reset_partial_state=True)
+    try:
+        mixed = run(mixed_precision="bf16", log_with=("tensorboard",))["history"]
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
+    assert 0 < abs(mixed[0]["loss"] - plain[0]["loss"]) < 0.1
+    assert any(b"dev_f1" in file.read_bytes() for file in (tmp_path / "model" / "logs").rglob("events*"))
+
+
+def test_dev_and_test_names_stay_out_of_the_checkpoint(run, tmp_path):
+    other = write_records(tmp_path / "other.jsonl", [("他去了上海", [(3, 5, "LOC")]), ("咖啡", [(0, 2, "FOOD")])])
+    run("without", add_training_names=True)
+    run("with", dev=other, test=other, add_training_names=True)
+    for name in ("lexicon.txt", "tokenizer.json", "config.json"):
+        assert (tmp_path / "with" / name).read_bytes() == (tmp_path / "without" / name).read_bytes()
+
+
+def test_the_record_and_the_card(run, tmp_path, encoder, capsys):
+    record, folder = run(), tmp_path / "model"
+    assert json.loads((folder / "training.json").read_bytes()) == record
+    assert not any(encoder().encode() in file.read_bytes() for file in folder.iterdir())
+    card = ModelCard.load(folder / "README.md")
+    assert card.data.pipeline_tag == "token-classification"
+    assert f"{record['dev']['f1']:.4f}" in card.text
+    scope = {"folder": str(folder)}
+    exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], scope)
+    assert "可定" in scope["ner"].tokenizer.lexicon
+
+
+def test_a_model_is_never_overwritten_unasked(run, tmp_path):
+    record, before = run(), weights(tmp_path / "model")
+    with pytest.raises(InputError, match="--overwrite"):
+        run()
+    with pytest.raises(InputError, match="other settings"):
+        run(seed=1, resume=True)
+    assert run(resume=True) == record
+    assert weights(tmp_path / "model") == before
+    run(seed=1, overwrite=True)
+    assert weights(tmp_path / "model") != before
+
+
+def test_a_run_stopped_in_the_middle_of_an_epoch_resumes_exactly(run, tmp_path, monkeypatch):
+    options = {"batch_size": 1, "accumulation": 2, "marking": "v1"}
+    run("unbroken", **options)
+    with monkeypatch.context() as patch:
+        steps = iter(range(6))
+        patch.setattr("lexbert.train.SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(
+            "accelerate.Accelerator.clip_grad_norm_", lambda _, *a: [next(steps), torch.nn.utils.clip_grad_norm_(*a)]
+        )
+        with pytest.raises(StopIteration):
+            run(**options)
+    with pytest.raises(InputError, match="--resume"):
+        run(**options)
+    with pytest.raises(InputError, match="other settings"):
+        run(**options, seed=1, resume=True)
+    run(**options, resume=True)
+    assert weights(tmp_path / "model") == weights(tmp_path / "unbroken")
+
+
+def test_after_kill_9_resume_gives_the_weights_of_an_unbroken_run(encoder, data, tmp_path):
+    def command(name):
+        options = {"train": data, "dev": data, "output": tmp_path / name, "encoder": encoder(), "epochs": 40}
+        return [sys.executable, ROOT / "train.py", *(f"--{key}={value}" for key, value in options.items())]
+
+    with subprocess.Popen(command("killed"), stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (tmp_path / "killed" / ".training" / "state.pt").exists():
+            time.sleep(0.01)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    resumed = subprocess.run([*command("killed"), "--resume"], capture_output=True, text=True, check=True)
+    assert "Epoch 1:" not in resumed.stderr
+    unbroken = subprocess.run(command("unbroken"), capture_output=True, text=True, check=True)
+    assert json.loads(resumed.stdout) == json.loads(unbroken.stdout)
+    assert weights(tmp_path / "killed") == weights(tmp_path / "unbroken")
+
+
+def test_two_processes_train_one_model_and_count_each_dev_entity_once(encoder, data, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    dev = write_records(tmp_path / "dev.jsonl", EIGHT_SENTENCES[:3])
+    options = [f"--train={data}", f"--dev={dev}", f"--output={tmp_path / 'model'}", f"--encoder={encoder()}"]
+    command = [sys.executable, *launch, ROOT / "train.py", *options, "--epochs=2", "--batch-size=3", "--marking=none"]
+    done = subprocess.run(command, env=os.environ | {"ACCELERATE_USE_CPU": "true"}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert json.loads(done.stdout)["dev"]["per_type"]["LOC"]["support"] == 4
+    assert load(tmp_path / "model")[0].config.marking == "none"
+
+
+def test_overlaps_and_repairs_are_shown(run, tmp_path, caplog):
+    (tmp_path / "columns.txt").write_text("去 O\n青 I-LOC\n岛 I-LOC\n", "utf-8")
+    with caplog.at_level(logging.WARNING):
+        run(train_on=records([("青岛港", [(0, 2, "LOC"), (0, 3, "ORG")])]), dev=tmp_path / "columns.txt")
+    assert "cannot be learned as labelled: 1" in caplog.text
+    assert "columns.txt: Illegal tags repaired: 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"layers": 3}, "has 2 layers"),
+        ({"epochs": 0}, "--epochs is 0"),
+        ({"encoder": "/no/such/encoder"}, "Cannot build a model"),
+        ({"train_on": records([("天气", [])])}, "no entities"),
+        ({"log_with": ("abacus",)}, "abacus"),
+    ],
+)
+def test_bad_settings_leave_nothing_behind(run, tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        run(**options)
+    assert not (tmp_path / "model").exists()

@@ -1,0 +1,96 @@
+"""Tiny encoders and data for tests, built in memory."""
+
+import json
+import string
+from pathlib import Path
+
+import torch
+from tokenizers import pre_tokenizers
+from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer, XLMRobertaTokenizer
+
+import lexbert
+
+ROOT = Path(__file__).parents[1]
+SAMPLE = Path(lexbert.__file__).with_name("sample")
+MARKINGS = ["none", "v1", "v2", "fused"]
+
+NAMES = {"青岛": "LOC", "青岛港": "LOC", "𠮷安镇": "LOC", "济南": "LOC", "鲁": "LOC", "QRX科技": "ORG"}
+CHINESE = "天气很好。，他去了哈船到住在上班检查年口服从回一般都是通过汀类降血脂的药物苹果公司吃买我们北京南上海咖啡青岛港安镇济鲁科技"
+PIECES = ["Paris", "paris", "Blue", "Fern", "in", "lives", "Ann", "##a", "##ian", "202", "##4"]
+
+EIGHT_SENTENCES = [
+    ("他去了青岛", [(3, 5, "LOC")]),
+    ("船到青岛港", [(2, 5, "LOC")]),
+    ("从济南回北京", [(1, 3, "LOC"), (4, 6, "LOC")]),
+    ("他在QRX科技上班", [(2, 7, "ORG")]),
+    ("天气很好", []),
+    ("青岛港鲁", [(0, 3, "LOC"), (3, 4, "LOC")]),
+    ("我们吃苹果", []),
+    ("苹果公司在北京", [(0, 4, "ORG"), (5, 7, "LOC")]),
+]
+
+
+def records(sentences):
+    return [
+        {"text": text, "entities": [{"start": s, "end": e, "entity_group": t, "word": text[s:e]} for s, e, t in spans]}
+        for text, spans in sentences
+    ]
+
+
+def write_records(path, sentences):
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in records(sentences)), "utf-8")
+    return path
+
+
+def spans(entities):
+    return [(entity["start"], entity["end"], entity["entity_group"]) for entity in entities]
+
+
+def _tokenizer(model_type):
+    characters = list(dict.fromkeys(CHINESE + string.ascii_lowercase + string.digits + "[]/.,#「」"))
+    if model_type == "roberta":
+        merges = [("Ġ", "P"), ("a", "r"), ("i", "s"), ("ĠP", "ar"), ("Ġ", "i"), ("Ġi", "n"), ("Ġ", "A")]
+        tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+        tokens += map("".join, merges)
+        return RobertaTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=merges)
+    if model_type in ("xlm-roberta", "camembert"):
+        pieces = ["▁", "▁Par", "is", "▁in", "▁Ann", "青岛", *characters, *string.ascii_uppercase]
+        special = [(token, 0.0) for token in ("<s>", "<pad>", "</s>", "<unk>")]
+        return XLMRobertaTokenizer(vocab=[*special, *((piece, -1.0) for piece in pieces), ("<mask>", 0.0)])
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *PIECES]
+    return BertTokenizer(vocab={token: n for n, token in enumerate(tokens)}, do_lower_case=False)
+
+
+def save_encoder(model_type, folder):
+    tokenizer = _tokenizer(model_type)
+    own = {"electra": {"embedding_size": 16}, "distilbert": {"hidden_dim": 64}}.get(model_type, {})
+    config = AutoConfig.for_model(
+        model_type,
+        vocab_size=len(tokenizer),
+        pad_token_id=tokenizer.pad_token_id,
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        initializer_range=0.1,
+        **own,
+    )
+    torch.manual_seed(0)
+    AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@torch.no_grad()
+def plant(model, tokenizer, names=NAMES):
+    """Make the encoder pass each embedding through, and each embedding name the states that its token has in a name."""
+    for name, parameter in model.named_parameters():
+        parameter.fill_(float(name.endswith("LayerNorm.weight")))
+    scheme, embeddings = model.config.scheme, model.get_input_embeddings().weight
+    embeddings[:, 0] = 1
+    for word, entity_type in names.items():
+        ids = tokenizer.backend_tokenizer.encode(word, add_special_tokens=False).ids
+        embeddings[ids, 0] = 0
+        embeddings[ids, scheme.states(entity_type, len(ids))] = 1
+    model.classifier.weight[:, : scheme.size] = torch.eye(scheme.size)
+    return model, tokenizer

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -78,8 +78,9 @@ class Lexicon:
         self._origin: Path | None = None
         self._unsaved: dict[tuple[str, str], Entry | None] = {}  # edits since `_origin` was read; None is a removal
         self._lock = threading.RLock()
-        for entry in entries:
-            self._store(self._checked(*entry))
+        checked_sense = cache(self._checked_sense)
+        for word, entry_type, strength in entries:
+            self._store(_checked_word(word), *checked_sense(entry_type, strength))
 
     def add(self, word: str, type: str = UNTYPED, strength: Strength | str = Strength.CURATED) -> Entry:
         """Add a word under a type, or change its strength there. Its other types stay."""
@@ -95,10 +96,11 @@ class Lexicon:
 
     def update(self, entries: Iterable[tuple[str, str, Strength | str]]) -> list[Entry]:
         """Add all the entries or, if one is invalid, none."""
-        checked = [self._checked(*entry) for entry in entries]
+        checked_sense = cache(self._checked_sense)
+        checked = [Entry(_checked_word(word), *checked_sense(name, strength)) for word, name, strength in entries]
         with self._lock:
             for entry in checked:
-                self._store(entry)
+                self._store(*entry)
                 self._remember(entry, entry)
         return checked
 
@@ -175,11 +177,7 @@ class Lexicon:
         lexicon = cls((), types, entity_types)
         try:
             with open(path, encoding="utf-8-sig") as lines:
-                for number, line in enumerate(lines, 1):
-                    try:
-                        lexicon._read_line(line, number)
-                    except LexiconError as error:
-                        raise LexiconError(f"{path}:{number}: {error}") from None
+                lexicon._read(lines, path)
         except UnicodeDecodeError:
             raise LexiconError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
         lexicon._origin = Path(path).resolve()
@@ -201,22 +199,31 @@ class Lexicon:
             if self._origin in (None, path.resolve()):
                 self._origin, self._unsaved = path.resolve(), {}
 
-    def _read_line(self, line: str, number: int) -> None:
-        if number == 1 and line.startswith("# lexbert lexicon"):
-            if not line.startswith(HEADER.partition(":")[0] + ":"):
-                raise LexiconError("this file has a newer format. Upgrade lexbert to read it.")
-        elif line := line.strip():
-            word, *rest = line.split("\t")
-            if len(rest) not in (1, 2):
-                raise LexiconError(f"cannot read {line[:40]!r}. Write the word, a tab and its type.")
-            self._store(self._checked(word, rest[0], rest[1] if rest[1:] else Strength.CURATED))
+    def _read(self, lines: Iterable[str], path: str | os.PathLike[str]) -> None:
+        read_sense = cache(self._read_sense)  # a million lines have a handful of different endings
+        for number, line in enumerate(lines, 1):
+            try:
+                if number == 1 and line.startswith("# lexbert lexicon"):
+                    if line.partition(":")[0] != HEADER.partition(":")[0]:
+                        raise LexiconError("this file has a newer format. Upgrade lexbert to read it.")
+                elif line := line.strip():
+                    word, _, ending = line.partition("\t")
+                    self._store(_checked_word(word), *read_sense(ending))
+            except LexiconError as error:
+                raise LexiconError(f"{path}:{number}: {error}") from None
+
+    def _read_sense(self, ending: str) -> tuple[str, Strength]:
+        entry_type, _, strength = ending.partition("\t")
+        if not entry_type:
+            raise LexiconError("this line has no type. Write the word, a tab and its type.")
+        return self._checked_sense(entry_type, strength or Strength.CURATED)
 
     def _rebase(self, saved: "Lexicon") -> None:
         for (key, entry_type), entry in self._unsaved.items():
             if entry is None:
                 saved._discard(key, entry_type)
             else:
-                saved._store(entry)
+                saved._store(*entry)
         self._senses, self._lengths = saved._senses, saved._lengths
 
     def _remember(self, entry: Entry, outcome: Entry | None) -> None:
@@ -226,11 +233,11 @@ class Lexicon:
     def _entries(self, key: str) -> list[Entry]:
         return [Entry(spelling or key, type, strength) for spelling, type, strength in self._senses.get(key, ())]
 
-    def _store(self, entry: Entry) -> None:
-        key = fold(entry.word)
-        senses: Senses = (("" if key == entry.word else entry.word, entry.type, entry.strength),)
+    def _store(self, word: str, entry_type: str, strength: Strength) -> None:
+        key = fold(word)
+        senses: Senses = (("" if key == word else word, entry_type, strength),)
         if known := self._senses.get(key):
-            others = [sense for sense in known if sense[1] != entry.type]
+            others = [sense for sense in known if sense[1] != entry_type]
             senses = tuple(sorted([*others, *senses], key=lambda sense: sense[1]))
         self._senses[key] = _shared(senses)
         prefix = key[:2]
@@ -243,23 +250,22 @@ class Lexicon:
         else:
             self._senses.pop(key, None)
 
-    def _checked(self, word: str, entry_type: str, strength: Strength | str) -> Entry:
-        word = " ".join(word.split())
-        if not 0 < len(word) <= MAX_WORD_LENGTH:
-            raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} characters, and this one has {len(word):,}.")
-        if self.types is None or entry_type not in self.types:
-            entry_type = self.known_type(entry_type)
-        level = _STRENGTHS.get(strength) or _STRENGTHS.get(strength.strip().lower())
-        if level is None:
-            raise LexiconError(f"{strength!r} is not a strength. Use one of: {', '.join(Strength)}.")
-        if level in _RULES and self.entity_types is not None and entry_type not in self.entity_types:
+    def _checked_sense(self, entry_type: str, strength: Strength | str) -> tuple[str, Strength]:
+        entry_type = self.known_type(entry_type)
+        try:
+            strength = Strength(strength.strip().lower())
+        except ValueError:
+            raise LexiconError(f"{strength!r} is not a strength. Use one of: {', '.join(Strength)}.") from None
+        is_rule = strength in (Strength.FORCE, Strength.BLOCK)
+        if is_rule and self.entity_types is not None and entry_type not in self.entity_types:
             raise LexiconError(
-                f"cannot {level} {word!r} as {entry_type}, which the model does not tag. "
+                f"cannot {strength} a word as {entry_type}, which the model does not tag. "
                 f"Use one of: {', '.join(self.entity_types)}."
             )
-        return Entry(word, entry_type, level)
+        return entry_type, strength
 
     def known_type(self, name: str) -> str:
+        """The type's own spelling, whatever the case of `name`."""
         name = " ".join(name.split())
         if self.types is None:
             return name or UNTYPED
@@ -270,5 +276,8 @@ class Lexicon:
         return candidates[0]
 
 
-_STRENGTHS: dict[str, Strength] = {strength.value: strength for strength in Strength}
-_RULES = (Strength.FORCE, Strength.BLOCK)
+def _checked_word(word: str) -> str:
+    word = " ".join(word.split())
+    if not 0 < len(word) <= MAX_WORD_LENGTH:
+        raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} characters, and this one has {len(word):,}.")
+    return word

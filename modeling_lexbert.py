@@ -110,9 +110,10 @@ class LexBertModel(LexBertPreTrainedModel):
         """
         length = len(rows[0].ids)
         windows = [window for index, row in enumerate(rows) for window in cut_windows(self.config, row, index * length)]
+        device = self.marker_embeddings.weight.device  # under DataParallel, a replica has no `self.device`
         targets, results = [], []
         for group in batch_by_length([len(window.input_ids) for window in windows], MAX_TOKENS_PER_PASS):
-            batch = stack([windows[index] for index in group], self.config.pad_token_id, self.device)
+            batch = stack([windows[index] for index in group], self.config.pad_token_id, device)
             target = batch.pop("targets")
             results.append(head(self.encode(**batch), batch["anchors"])[target != NOWHERE])
             targets.append(target[target != NOWHERE])
@@ -147,14 +148,15 @@ class LexBertModel(LexBertPreTrainedModel):
             flags = input_ids[..., None] == input_ids.new_tensor(token_ids)
         is_marker = (flags != 0).any(dim=-1) & (self.config.marking != "fused")
         tokens: Tensor = self.get_input_embeddings()(input_ids.masked_fill(is_marker, self.config.pad_token_id))
-        return tokens * ~is_marker[..., None] + flags.to(tokens.dtype) @ self.marker_embeddings.weight
+        markers: Tensor = flags.to(tokens.dtype) @ self.marker_embeddings.weight
+        return tokens.masked_fill(is_marker[..., None], 0) + markers
 
 
 class LexBertForTokenClassification(LexBertPreTrainedModel):
     """Lex-BERT with a tagging head.
 
-    In evaluation mode, `logits` are log-probabilities of the labels, and their argmax is the best legal path under the
-    lexicon's force and block rules. In training mode they are the classifier's own, with gradients.
+    `logits` are log-probabilities of the labels. Except in a training step, their argmax is the best legal path under
+    the lexicon's rules. Their gradients are always those of the classifier's own probabilities.
     """
 
     _auto_class = "AutoModelForTokenClassification"
@@ -225,10 +227,12 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
         scheme = self.config.scheme
         rows = read_rows(self.config, input_ids, attention_mask, matches, continuation_mask)
         scores = self.lexbert.read(rows, self._classify).float()  # [batch, length, states]
-        return TokenClassifierOutput(
-            loss=None if labels is None else _loss(scores, labels, rows, scheme),
-            logits=_label_scores(scores, scheme) if self.training else self._decoded(scores, rows, scheme),
-        )
+        logits = _label_scores(scores, scheme)
+        # Without gradients this is inference, even if a trainer has left the model in training mode.
+        if not (self.training and torch.is_grad_enabled()):
+            logits = self._decoded(scores, rows, scheme) + (logits - logits.detach())
+        loss = None if labels is None else _loss(scores, labels, rows, scheme)
+        return TokenClassifierOutput(loss=loss, logits=logits)
 
     def _classify(self, states: Tensor, anchors: Tensor) -> Tensor:
         if self.config.marking == "v2" and self.config.v2_repair == "paper":

@@ -7,7 +7,7 @@ import os
 import random
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,39 +17,24 @@ from accelerate.utils import gather_object, set_seed
 from tqdm.auto import tqdm
 from transformers import DataCollatorForTokenClassification, get_linear_schedule_with_warmup
 
-from lexbert import preparation
+from lexbert.batches import Batch, draw_batches, labelled_tokens
 from lexbert.card import write_card
 from lexbert.errors import InputError
+from lexbert.evaluation import predict
 from lexbert.examples import Example
-from lexbert.preparation import DictionarySource
+from lexbert.preparation import DictionarySource, build_model, gather_entries, training_rows
 from lexbert.run_folder import RunFolder
 from lexbert.safe_training import SafeDataset
 from lexbert.scoring import score
 from lexbert.settings import Settings
-from lexbert.sources import Source, read_examples
-from lexbert.tagging import spans_of, tag
-from lexbert.tags import IGNORED
+from lexbert.sources import Source, entity_types, read_examples, with_types
 
 logger = logging.getLogger("lexbert.train")
 
 WARMUP_SHARE = 0.1
 WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
-BATCHES_PER_POOL = 50  # rows are sorted by length within pools of this many batches
 SECONDS_BETWEEN_SAVES = 300
-
-Batch = list[dict[str, Any]]
-
-
-@dataclass
-class Progress:
-    """All that a resumed run needs, besides tensors. Random state is not here: each step seeds itself."""
-
-    fingerprint: str
-    step: int = 0
-    losses: list[float] = field(default_factory=list)  # of this epoch's steps
-    history: list[dict[str, Any]] = field(default_factory=list)
-    best: dict[str, Any] | None = None
 
 
 def train(
@@ -58,7 +43,7 @@ def train(
     output: str | os.PathLike[str],
     *,
     test: Source | None = None,
-    lexicon: Iterable[DictionarySource] = (),
+    lexicon: str | os.PathLike[str] | Iterable[DictionarySource] = (),
     resume: bool = False,
     overwrite: bool = False,
     **options: Any,
@@ -68,149 +53,180 @@ def train(
     `train`, `dev` and `test` are labelled files or `datasets.Dataset`s. `lexicon` lists dictionaries, as `FILE` or
     `TYPE=FILE`, or single entries. `options` are the fields of `Settings`.
     """
-    settings = Settings(**options)
-    folder = RunFolder(Path(output))
+    settings, folder = Settings(**options), RunFolder(Path(output))
     folder.check(resume, overwrite)
     accelerator = _accelerator(settings, folder)
 
     examples = read_examples(train, "train")[: settings.max_examples]
-    dev_examples = read_examples(dev, "dev")
-    test_examples = None if test is None else read_examples(test, "test")
-    entries = preparation.gather_entries(
-        [lexicon] if isinstance(lexicon, str | os.PathLike) else lexicon, examples, settings
-    )
-    inputs = (settings, accelerator.num_processes, examples, dev_examples, entries)
-    progress = Progress(fingerprint=hashlib.sha256(repr(inputs).encode()).hexdigest())
+    dev_examples = with_types(read_examples(dev, "dev"), entity_types(examples))
+    test_examples = [] if test is None else with_types(read_examples(test, "test"), entity_types(examples))
+    entries = gather_entries([lexicon] if isinstance(lexicon, str | os.PathLike) else lexicon, examples, settings)
+    inputs = (settings, accelerator.num_processes, examples, dev_examples, test_examples, entries)
+    fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
     if resume and (record := folder.finished_record()) is not None:
-        if record["fingerprint"] == progress.fingerprint:
+        if record["fingerprint"] == fingerprint:
             return record
         if not overwrite:
             raise InputError("this holds a finished run with other settings or data. Choose another --output.", output)
 
     set_seed(settings.seed)
-    tokenizer, model = preparation.build_model(examples, entries, settings)
-    dataset = preparation.training_rows(model, tokenizer, examples, dev_examples)
+    tokenizer, model = build_model(examples, entries, settings)
+    dataset = training_rows(model, tokenizer, examples, dev_examples)
     accelerator.wait_for_everyone()  # every process has checked the folder before one writes to it
-    if accelerator.is_main_process:
-        folder.start(resume)
-    progress = _fit(accelerator, model, tokenizer, dataset, dev_examples, settings, folder, progress, resume)
+    with accelerator.main_process_first():
+        if accelerator.is_main_process:
+            folder.start(resume)
+    run = _Run(accelerator, model, tokenizer, dataset, settings, folder, fingerprint)
+    run.fit(dev_examples)
 
-    accelerator.wait_for_everyone()
-    model.load_state_dict(folder.load("best"))
-    assert progress.best is not None
     record = {
-        "settings": asdict(settings) | {"encoder": _public_name(settings.encoder), "log_with": list(settings.log_with)},
-        "fingerprint": progress.fingerprint,
-        "sentences": {"train": len(examples), "dev": len(dev_examples), "test": len(test_examples or ())},
-        "history": progress.history,
-        "best_epoch": progress.best["epoch"],
-        "dev": progress.best["scores"],
-        "test": None if test_examples is None else _evaluate(accelerator, model, tokenizer, test_examples),
+        "settings": asdict(run.settings) | {"encoder": _public(settings.encoder), "log_with": list(settings.log_with)},
+        "fingerprint": fingerprint,
+        "sentences": {"train": len(examples), "dev": len(dev_examples), "test": len(test_examples)},
+        "history": run.progress.history,
+        "best_epoch": run.progress.best_epoch,
+        "dev": run.progress.best_scores,
+        "test": run.evaluate(test_examples) if test_examples else None,
     }
-
-    def write_model(path: Path) -> None:
-        model.save_pretrained(path)
-        tokenizer.save_pretrained(path)
-        write_card(path, model.config, tokenizer, record)
-
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
-        folder.finish(write_model, record)
+        with folder.finishing(record) as staging:
+            model.save_pretrained(staging)
+            tokenizer.save_pretrained(staging)
+            write_card(staging, model.config, tokenizer, record)
     accelerator.end_training()
     return record
 
 
-def _fit(
-    accelerator: Accelerator,
-    model: Any,
-    tokenizer: Any,
-    dataset: SafeDataset,
-    dev: Sequence[Example],
-    settings: Settings,
-    folder: RunFolder,
-    progress: Progress,
-    resume: bool,
-) -> Progress:
-    batches_per_step = settings.accumulation * accelerator.num_processes
-    steps_per_epoch = math.ceil(len(dataset) / (settings.batch_size * batches_per_step))
-    epochs = settings.epoch_count(steps_per_epoch)
-    steps = epochs * steps_per_epoch
-    optimizer = _optimizer(model.to(accelerator.device), settings)
-    schedule = get_linear_schedule_with_warmup(optimizer, int(WARMUP_SHARE * steps), steps)
-    prepared, optimizer = accelerator.prepare(model, optimizer)
-    collate = DataCollatorForTokenClassification(tokenizer)
+@dataclass
+class _Progress:
+    """All that a resumed run needs, besides tensors. Random state is not here: each epoch and step seeds itself."""
 
-    stateful = {"model": model, "optimizer": optimizer, "schedule": schedule}
-    if accelerator.scaler is not None:
-        stateful["scaler"] = accelerator.scaler
-    if resume and (state := folder.load("state")) is not None:
-        if state["progress"]["fingerprint"] != progress.fingerprint:
-            raise InputError(
-                "the stopped run had other settings or data. Repeat its command with --resume.", folder.path
-            )
-        progress = Progress(**state["progress"])
-        for name, part in stateful.items():
-            part.load_state_dict(state[name])
-        del state
+    fingerprint: str
+    step: int = 0
+    losses: list[float] = field(default_factory=list)  # of this epoch's steps
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_scores: dict[str, Any] = field(default_factory=dict)
 
-    def save() -> None:
-        if accelerator.is_main_process:
-            tensors = {name: part.state_dict() for name, part in stateful.items()}
-            folder.save("state", tensors | {"progress": asdict(progress)})
 
-    accelerator.init_trackers("lexbert", {name: str(value) for name, value in asdict(settings).items()})
-    bar = tqdm(total=steps, initial=progress.step, unit="step", disable=not accelerator.is_main_process, mininterval=1)
-    saved_at = time.monotonic()
-    for epoch in range(len(progress.history) + 1, epochs + 1):
-        bar.set_description(f"Epoch {epoch}/{epochs}")
-        batches = _draw_batches(dataset, settings, epoch, steps_per_epoch * batches_per_step)
-        mean_size = sum(map(_labelled_tokens, batches)) / len(batches) or 1
+class _Run:
+    """The training loop. It continues from the folder's saved state, if there is one."""
+
+    def __init__(
+        self,
+        accelerator: Accelerator,
+        model: Any,
+        tokenizer: Any,
+        dataset: SafeDataset,
+        settings: Settings,
+        folder: RunFolder,
+        fingerprint: str,
+    ) -> None:
+        self.accelerator, self.folder = accelerator, folder
+        self.model, self.tokenizer, self.dataset = model.to(accelerator.device), tokenizer, dataset
+        self.batches_per_step = settings.accumulation * accelerator.num_processes
+        self.steps_per_epoch = math.ceil(len(dataset) / (settings.batch_size * self.batches_per_step))
+        self.epochs, layers = settings.epoch_count(self.steps_per_epoch), model.config.encoder_config.num_hidden_layers
+        self.steps = self.epochs * self.steps_per_epoch
+        self.settings = replace(settings, epochs=self.epochs, layers=layers, lr=settings.encoder_rate(layers))
+
+        optimizer = _optimizer(model, self.settings)
+        self.schedule = get_linear_schedule_with_warmup(optimizer, int(WARMUP_SHARE * self.steps), self.steps)
+        self.prepared, self.optimizer = accelerator.prepare(model, optimizer)
+        self.collate = DataCollatorForTokenClassification(tokenizer)
+
+        parts = {"model": model, "optimizer": self.optimizer, "schedule": self.schedule, "scaler": accelerator.scaler}
+        self.stateful = {name: part for name, part in parts.items() if part is not None}
+        self.progress, self.saved_at = _Progress(fingerprint), time.monotonic()
+        if (state := folder.load("state")) is not None:
+            self.progress = _Progress(**state["progress"])
+            if self.progress.fingerprint != fingerprint:
+                raise InputError("the stopped run had other settings or data. Repeat its command.", folder.path)
+            for name, part in self.stateful.items():
+                part.load_state_dict(state[name])
+
+    def fit(self, dev: Sequence[Example]) -> None:
+        """Train, and leave the model with the weights of its best epoch on `dev`."""
+        accelerator, settings, progress = self.accelerator, self.settings, self.progress
+        accelerator.init_trackers("lexbert", {name: str(value) for name, value in asdict(settings).items()})
+        hidden = not accelerator.is_main_process
+        with tqdm(total=self.steps, initial=progress.step, unit="step", mininterval=1, disable=hidden) as bar:
+            for epoch in range(len(progress.history) + 1, self.epochs + 1):
+                bar.set_description(f"Epoch {epoch}/{self.epochs}")
+                self.train_epoch(epoch, bar)
+                summary = {"epoch": epoch, "loss": sum(progress.losses) / len(progress.losses)}
+                if epoch % settings.eval_every == 0 or epoch == self.epochs:
+                    summary["dev_f1"] = self.keep_if_best(epoch, dev)
+                    bar.clear()
+                    logger.info("Epoch %(epoch)d: loss %(loss).4f, dev F1 %(dev_f1).4f", summary)
+                progress.history.append(summary)
+                progress.losses = []
+                self.save()
+        accelerator.wait_for_everyone()
+        self.model.load_state_dict(self.folder.load("best"))
+
+    def train_epoch(self, epoch: int, bar: Any) -> None:
+        accelerator, settings, progress = self.accelerator, self.settings, self.progress
+        count = self.steps_per_epoch * self.batches_per_step
+        batches = draw_batches(self.dataset, settings.batch_size, count, _seed(settings.seed, "epoch", epoch))
+        mean_size = sum(map(labelled_tokens, batches)) / count or 1
         mine = batches[accelerator.process_index :: accelerator.num_processes]
-        prepared.train()
-        while progress.step < epoch * steps_per_epoch:
+        self.prepared.train()
+        while progress.step < epoch * self.steps_per_epoch:
             torch.manual_seed(_seed(settings.seed, "step", progress.step, accelerator.process_index))
-            first, total = progress.step % steps_per_epoch * settings.accumulation, 0.0
-            for batch in mine[first : first + settings.accumulation]:
-                with accelerator.accumulate(prepared):
-                    loss = prepared(**collate(batch).to(accelerator.device)).loss
-                    # The model's loss is a mean, which would let a token count for more in a batch of short rows.
-                    loss = loss * _labelled_tokens(batch) / mean_size
-                    accelerator.backward(loss)
-                    total += loss.item() / settings.accumulation
-            accelerator.clip_grad_norm_(prepared.parameters(), MAX_GRADIENT_NORM)
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
+            first = progress.step % self.steps_per_epoch * settings.accumulation
+            loss = self.step(mine[first : first + settings.accumulation], mean_size)
             progress.step += 1
-            progress.losses.append(total)
-            accelerator.log({"loss": total}, step=progress.step)
-            bar.set_postfix(loss=f"{total:.3f}", refresh=False)
+            progress.losses.append(loss)
+            accelerator.log({"loss": loss}, step=progress.step)
+            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
             bar.update()
-            if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
-                save()
-                saved_at = time.monotonic()
+            if time.monotonic() - self.saved_at > SECONDS_BETWEEN_SAVES:
+                self.save()
 
-        summary = {"epoch": epoch, "loss": sum(progress.losses) / len(progress.losses)}
-        if epoch % settings.eval_every == 0 or epoch == epochs:
-            model.lexbert.derive_bulk_markers(dataset.types_without_bulk)
-            scores = _evaluate(accelerator, model, tokenizer, dev)
-            summary["dev_f1"] = scores["f1"]
-            accelerator.log({"dev_f1": scores["f1"]}, step=progress.step)
-            logger.info("Epoch %d: loss %.4f, dev F1 %.4f", epoch, summary["loss"], scores["f1"])
-            if progress.best is None or scores["f1"] >= progress.best["scores"]["f1"]:
-                progress.best = {"epoch": epoch, "scores": scores}
-                if accelerator.is_main_process:
-                    folder.save("best", model.state_dict())
-        progress.history.append(summary)
-        progress.losses = []
-        save()
-    bar.close()
-    return progress
+    def step(self, batches: Sequence[Batch], mean_size: float) -> float:
+        total = 0.0
+        for batch in batches:
+            with self.accelerator.accumulate(self.prepared):
+                loss = self.prepared(**self.collate(batch).to(self.accelerator.device)).loss
+                # The model's loss is a mean, which would let a token count for more in a batch of short rows.
+                loss = loss * labelled_tokens(batch) / mean_size
+                self.accelerator.backward(loss)
+                total += loss.item() / len(batches)
+        if not math.isfinite(total) and self.accelerator.scaler is None:  # a scaler skips such steps by itself
+            raise InputError("Training diverged. Start again with a lower --lr, and --overwrite.")
+        self.accelerator.clip_grad_norm_(self.prepared.parameters(), MAX_GRADIENT_NORM)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.schedule.step()
+        return total
+
+    def keep_if_best(self, epoch: int, dev: Sequence[Example]) -> float:
+        self.model.lexbert.derive_bulk_markers(self.dataset.types_without_bulk)
+        scores = self.evaluate(dev)
+        self.accelerator.log({"dev_f1": scores["f1"]}, step=self.progress.step)
+        if scores["f1"] >= self.progress.best_scores.get("f1", 0):
+            self.progress.best_epoch, self.progress.best_scores = epoch, scores
+            if self.accelerator.is_main_process:
+                self.folder.save("best", self.model.state_dict())
+        return float(scores["f1"])
+
+    def evaluate(self, examples: Sequence[Example]) -> dict[str, Any]:
+        mine = examples[self.accelerator.process_index :: self.accelerator.num_processes]
+        predicted = predict(self.model.eval(), self.tokenizer, mine)
+        return score(gather_object([example.entities for example in mine]), gather_object(predicted))
+
+    def save(self) -> None:
+        if self.accelerator.is_main_process:
+            tensors = {name: part.state_dict() for name, part in self.stateful.items()}
+            self.folder.save("state", tensors | {"progress": asdict(self.progress)})
+        self.saved_at = time.monotonic()
 
 
 def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
     try:
-        return Accelerator(
+        accelerator = Accelerator(
             mixed_precision=settings.mixed_precision,
             gradient_accumulation_steps=settings.accumulation,
             log_with=list(settings.log_with) or None,
@@ -218,18 +234,23 @@ def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
         )
     except ValueError as error:
         raise InputError(str(error)) from error
+    # accelerate drops a tracker whose package is missing, and says so only in its debug log.
+    if missing := set(settings.log_with) - {"all", *map(str, accelerator.log_with)}:
+        raise InputError(f"The tracker {min(missing)} is not installed. Install it with: pip install {min(missing)}")
+    return accelerator
 
 
 def _optimizer(model: Any, settings: Settings) -> torch.optim.Optimizer:
-    """New parameters learn faster than the encoder's. Token embeddings stay fixed, so that seen and unseen characters keep their relation."""
-    encoder = model.lexbert.encoder
-    encoder.get_input_embeddings().requires_grad_(False)
-    pretrained = set(encoder.parameters())
-    rate = settings.encoder_rate(encoder.config.num_hidden_layers)
+    """Markers and head start from nothing, so they learn faster than the encoder.
+
+    Token embeddings stay fixed, so that the characters which training never sees keep their place among the others.
+    """
+    model.get_input_embeddings().requires_grad_(False)
+    pretrained = set(model.lexbert.encoder.parameters())
     groups = [
         {
             "params": [parameter],
-            "lr": rate if parameter in pretrained else settings.head_lr,
+            "lr": settings.lr if parameter in pretrained else settings.head_lr,
             "weight_decay": WEIGHT_DECAY if parameter.ndim > 1 else 0.0,
         }
         for parameter in model.parameters()
@@ -238,36 +259,11 @@ def _optimizer(model: Any, settings: Settings) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _draw_batches(dataset: SafeDataset, settings: Settings, epoch: int, count: int) -> list[Batch]:
-    """An epoch's batches, each of rows with similar lengths. A few repeat if that is needed to make `count`."""
-    rng = random.Random(_seed(settings.seed, "epoch", epoch))
-    torch.manual_seed(rng.getrandbits(63))
-    rows = [dataset[index] for index in rng.sample(range(len(dataset)), len(dataset))]
-    size, pool_size = settings.batch_size, settings.batch_size * BATCHES_PER_POOL
-    batches = []
-    for start in range(0, len(rows), pool_size):
-        pool = sorted(rows[start : start + pool_size], key=lambda row: len(row["input_ids"]))
-        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
-    rng.shuffle(batches)
-    return [batches[index % len(batches)] for index in range(count)]
-
-
-def _labelled_tokens(batch: Batch) -> int:
-    return sum(label != IGNORED for row in batch for label in row["labels"])
-
-
-def _evaluate(accelerator: Accelerator, model: Any, tokenizer: Any, examples: Sequence[Example]) -> dict[str, Any]:
-    mine = examples[accelerator.process_index :: accelerator.num_processes]
-    predicted = tag(model.eval(), tokenizer, [example.text for example in mine])
-    pairs = gather_object([(example.entities, spans_of(found)) for example, found in zip(mine, predicted, strict=True)])
-    return score((gold for gold, _ in pairs), (found for _, found in pairs))
-
-
 def _seed(*parts: object) -> int:
     return random.Random(repr(parts)).getrandbits(63)
 
 
-def _public_name(encoder: str) -> str:
+def _public(encoder: str) -> str:
     """A Hub id as it is, and of a local folder only its name: records travel with the model."""
     return Path(encoder).resolve().name if Path(encoder).exists() else encoder
 

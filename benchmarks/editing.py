@@ -1,4 +1,4 @@
-"""How well adding words repairs a model's misses. The words come from the answers, so this is not a test of accuracy."""
+"""How well adding words repairs a model's misses. The words come from the answers, so this is not accuracy."""
 
 from collections import defaultdict
 from collections.abc import Sequence

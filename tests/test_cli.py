@@ -55,6 +55,13 @@ def test_evaluate(lexbert, checkpoint, tmp_path):
     assert "F1 with the lexicon off: 0.8571" in lexbert("evaluate", checkpoint, gold, "--lexicon-report").out
 
 
+def test_evaluate_ignores_the_case_of_types_and_names_those_it_lacks(lexbert, checkpoint, tmp_path):
+    gold = write_records(tmp_path / "gold.jsonl", [("去青岛", [(0, 1, "VERB"), (1, 3, "loc")])])
+    result = lexbert("evaluate", checkpoint, gold, "--json")
+    assert json.loads(result.out)["per_type"]["LOC"]["f1"] == 1
+    assert "does not tag VERB" in result.err
+
+
 def test_edits_count_at_once_and_are_readable(lexbert, checkpoint, found):
     assert lexbert("lexicon", "add", checkpoint, "北京", "org", "--force").out == "Added 北京 as ORG (force)\n"
     lexbert("lexicon", "add", checkpoint, "济南", "--block")

@@ -88,6 +88,13 @@ def test_force_and_block_count_from_the_next_call(planted, make, marking):
     assert [e["word"] for e in ner(text)] == ["青岛", "青岛港"]
 
 
+def test_rules_hold_for_a_model_that_a_trainer_left_in_training_mode(planted, make):
+    ner = make(*planted())
+    ner.model.train()
+    ner.tokenizer.lexicon.force("天气很好", "ORG")
+    assert spans(ner("天气很好")) == [(0, 4, "ORG")]
+
+
 def test_a_curated_word_on_a_model_without_marking_warns(planted, make):
     ner = make(*planted("none"))
     ner.tokenizer.lexicon.add("天气", "LOC")

@@ -62,7 +62,7 @@ def test_a_model_trained_with_no_dictionary_answers_to_one(run, tmp_path, markin
     rows = records(
         (f"{n:03}了" + text, [(s + 4, e + 4, t) for s, e, t in gold]) for n, (text, gold) in enumerate(sentences)
     )
-    run(train_on=rows, dev=rows[:20], lexicon=[], marking=marking, epochs=6, eval_every=6, batch_size=32)
+    run(train_on=rows, dev=rows[:20], lexicon=[], marking=marking, epochs=8, eval_every=8, batch_size=16)
     model, tokenizer = load(tmp_path / "model")
 
     def belief():
@@ -92,11 +92,11 @@ def test_accumulation_keeps_the_loss_scale(run):
 def test_the_best_epoch_on_dev_is_the_one_saved(run, tmp_path, monkeypatch):
     scores, seen = iter([0.1, 0.9, 0.2]), []
 
-    def evaluate(_, model, *rest):
-        seen.append(model.classifier.weight.detach().clone())
+    def evaluate(self, _):
+        seen.append(self.model.classifier.weight.detach().clone())
         return dict.fromkeys(("precision", "recall", "f1"), next(scores))
 
-    monkeypatch.setattr("lexbert.train._evaluate", evaluate)
+    monkeypatch.setattr("lexbert.train._Run.evaluate", evaluate)
     assert run(epochs=3)["best_epoch"] == 2
     assert load_file(tmp_path / "model" / "model.safetensors")["classifier.weight"].equal(seen[1])
 
@@ -196,6 +196,11 @@ def test_two_processes_train_one_model_and_count_each_dev_entity_once(encoder, d
     assert load(tmp_path / "model")[0].config.marking == "none"
 
 
+def test_a_run_that_diverges_says_so(run):
+    with pytest.raises(InputError, match="lower --lr"):
+        run(lr=1e30)
+
+
 def test_overlaps_and_repairs_are_shown(run, tmp_path, caplog):
     (tmp_path / "columns.txt").write_text("去 O\n青 I-LOC\n岛 I-LOC\n", "utf-8")
     with caplog.at_level(logging.WARNING):
@@ -212,6 +217,9 @@ def test_overlaps_and_repairs_are_shown(run, tmp_path, caplog):
         ({"encoder": "/no/such/encoder"}, "Cannot build a model"),
         ({"train_on": records([("天气", [])])}, "no entities"),
         ({"log_with": ("abacus",)}, "abacus"),
+        ({"log_with": ("aim",)}, "pip install aim"),
+        ({"seed": -1}, "--seed is -1"),
+        ({"lexicon": [Entry("青岛", f"T{n}") for n in range(500)]}, "502 types"),
     ],
 )
 def test_bad_settings_leave_nothing_behind(run, tmp_path, options, message):

@@ -15,7 +15,8 @@ SAMPLE = Path(lexbert.__file__).with_name("sample")
 MARKINGS = ["none", "v1", "v2", "fused"]
 
 NAMES = {"青岛": "LOC", "青岛港": "LOC", "𠮷安镇": "LOC", "济南": "LOC", "鲁": "LOC", "QRX科技": "ORG"}
-CHINESE = "天气很好。，他去了哈船到住在上班检查年口服从回一般都是通过汀类降血脂的药物苹果公司吃买我们北京南上海咖啡青岛港安镇济鲁科技"
+CHINESE = "天气很好。，他去了哈船到住在上班检查年口服从回一般都是通过汀类降血脂的药物"
+CHINESE += "苹果公司吃买我们北京南上海咖啡青岛港安镇济鲁科技"
 PIECES = ["Paris", "paris", "Blue", "Fern", "in", "lives", "Ann", "##a", "##ian", "202", "##4"]
 
 EIGHT_SENTENCES = [

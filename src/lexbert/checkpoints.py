@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ _REQUIRED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", LEX
 def locate(model: Model, weights: bool = True) -> Path:
     """The folder of a checkpoint, downloaded if need be."""
     folder = Path(model)
-    if not folder.exists() and not folder.is_absolute() and len(folder.parts) == 2 and not str(model).startswith("."):
+    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(model), re.ASCII) and not folder.exists():
         folder = _download(str(model), weights)
     if not folder.is_dir():
         raise InputError("there is no such model folder. Give the --output of `lexbert train`, or a Hub id.", model)

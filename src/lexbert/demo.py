@@ -26,7 +26,8 @@ def run_demo(output: Path, **options: Any) -> Iterator[str]:
         if all((entity["word"], entity["entity_group"]) != (word, "DRUG") for entity in before):
             yield f"A miss, since the model has never met the drug {word}:\n  {_show(text, before)}\n"
             tokenizer.lexicon.add(word, "DRUG")
-            yield f"After adding that one word, with no retraining:\n  {_show(text, tag(model, tokenizer, [text])[0])}\n"
+            after = tag(model, tokenizer, [text])[0]
+            yield f"After adding that one word, with no retraining:\n  {_show(text, after)}\n"
             yield f"To keep the edit: lexbert lexicon add {output} {word} DRUG"
             return
     yield f"This model already finds {', '.join(NEW_NAMES)}. Fix a miss with: lexbert lexicon add {output} WORD TYPE"

@@ -12,10 +12,11 @@ from transformers import AutoTokenizer
 from .dictionaries import general_dictionary, read_dictionary
 from .errors import InputError
 from .examples import Example
-from .lexicon import Entry
+from .lexicon import Entry, LexiconError
 from .modeling_lexbert import LexBertForTokenClassification
 from .safe_training import SafeDataset
 from .settings import Settings
+from .sources import entity_types
 from .spans import UNSPACED, Span, fold, longest_first, without_overlaps
 from .tagging import CHARACTERS_PER_PIECE
 from .tags import IGNORED
@@ -26,12 +27,9 @@ logger = logging.getLogger(__name__)
 DictionarySource = str | os.PathLike[str] | Entry
 
 MAX_TRAINING_TOKENS = 500
+MAX_TYPES = 500
 MIN_WINDOW = 128
 _SENTENCE_END = re.compile(r"[。！？；\n]|[.!?;]\s")
-
-
-def entity_types(examples: Iterable[Example]) -> list[str]:
-    return sorted({span.type for example in examples for span in example.entities})
 
 
 def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example], settings: Settings) -> list[Entry]:
@@ -57,6 +55,11 @@ def build_model(
     types = entity_types(train)
     if not types:
         raise InputError("The training sentences have no entities. Check the file, or raise --max-examples.")
+    if (count := len({*types, *(entry.type for entry in entries)})) > MAX_TYPES:
+        raise InputError(
+            f"The labels and dictionaries have {count:,} types, and the limit is {MAX_TYPES}. "
+            "If a dictionary's second column is not a type, pass it as TYPE=FILE."
+        )
     try:
         by_character = _reads_by_character(
             train, AutoTokenizer.from_pretrained(settings.encoder, trust_remote_code=False).get_vocab()
@@ -65,6 +68,8 @@ def build_model(
         model = LexBertForTokenClassification.from_encoder(
             settings.encoder, tokenizer, settings.layers, v2_repair=settings.v2_repair
         )
+    except LexiconError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
     return tokenizer, model

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +51,13 @@ class RunFolder:
         path = self._work / f"{name}.pt"
         return torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
 
-    def finish(self, write_model: Callable[[Path], None], record: Mapping[str, Any]) -> None:
-        """Write the model aside, move it into place, and delete the work in progress."""
+    @contextmanager
+    def finishing(self, record: Mapping[str, Any]) -> Iterator[Path]:
+        """Yield a folder to write the model to. Then move it into place, and delete the work in progress."""
         staging = self._work / "model"
-        write_model(staging)
+        yield staging
         (staging / RECORD_FILE).write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
         for file in staging.glob("[!.]*"):
             file.replace(self.path / file.name)
+        (self._work / "state.pt").unlink()  # first, so that no state is ever left without its best weights
         shutil.rmtree(self._work)

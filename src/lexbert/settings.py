@@ -37,6 +37,8 @@ class Settings:
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"--{name.replace('_', '-')} is {value}. Give a number above 0.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"--seed is {self.seed}. Give a number from 0 to {2**32 - 1}.")
         for name, choices in (("marking", get_args(Marking)), ("v2_repair", get_args(V2Repair))):
             if getattr(self, name) not in choices:
                 raise InputError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")

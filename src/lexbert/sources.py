@@ -2,13 +2,13 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .corpora import from_dataset, read_corpus
 from .errors import InputError
 from .examples import Example
-from .spans import MAX_TEXT_LENGTH
+from .spans import MAX_TEXT_LENGTH, fold
 
 logger = logging.getLogger(__name__)
 
@@ -29,3 +29,16 @@ def read_examples(source: Source, dataset_name: str = "the dataset") -> list[Exa
         if len(example.text) > MAX_TEXT_LENGTH:
             raise InputError(f"text {number} is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.", name)
     return corpus.examples
+
+
+def entity_types(examples: Iterable[Example]) -> list[str]:
+    return sorted({span.type for example in examples for span in example.entities})
+
+
+def with_types(examples: Sequence[Example], known: Collection[str]) -> list[Example]:
+    """Spell the examples' types as a model does, whatever their case, and log those that it lacks."""
+    spelling = {fold(name): name for name in known}
+    renamed = {name: spelling.get(fold(name), name) for name in entity_types(examples)}
+    if unknown := [name for name in renamed.values() if name not in known]:
+        logger.warning("The model does not tag %s, so those entities all count as missed.", ", ".join(unknown))
+    return [Example(e.text, tuple(span._replace(type=renamed[span.type]) for span in e.entities)) for e in examples]

@@ -91,10 +91,12 @@ def stats(
 ) -> None:
     """Count the entries. With a labelled file, also show coverage, precision and the entries that mislead most."""
     from ..curation import fit, sizes
-    from ..sources import read_examples
+    from ..sources import read_examples, with_types
 
     lexicon, _ = load_lexicon(locate(model, weights=False))
-    report: dict[str, Any] = {"entries": sizes(lexicon)} | ({} if file is None else fit(lexicon, read_examples(file)))
+    report: dict[str, Any] = {"entries": sizes(lexicon)}
+    if file is not None:
+        report |= fit(lexicon, with_types(read_examples(file), lexicon.entity_types or ()))
     if as_json:
         print_json(report)
         return

@@ -14,7 +14,6 @@ from .console import (
     OutputOption,
     TextArgument,
     check_output,
-    note,
     print_json,
     print_table,
     read_texts,
@@ -67,16 +66,14 @@ def evaluate(
     ] = False,
 ) -> None:
     """Score a model on a labelled file."""
-    from ..sources import read_examples
+    from ..sources import read_examples, with_types
 
     examples = read_examples(file)
     tagger, tokenizer = _load(model, lexicon, no_lexicon)
 
     from ..evaluation import evaluate as run
 
-    if unknown := {span.type for example in examples for span in example.entities} - set(tagger.config.scheme.types):
-        note(f"The model does not tag {', '.join(sorted(unknown))}, so those entities all count as missed.")
-    scores = run(tagger, tokenizer, examples, lexicon_report)
+    scores = run(tagger, tokenizer, with_types(examples, tagger.config.scheme.types), lexicon_report)
     if as_json:
         print_json(scores)
     else:

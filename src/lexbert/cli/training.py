@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -44,7 +44,8 @@ def train(
     """Train a tagger from a labelled file and any dictionaries."""
     from ..train import train as run
 
-    record = run(**context.params | {"lexicon": lexicon or (), "log_with": tuple(log_with or ())})
+    options: dict[str, Any] = context.params | {"lexicon": lexicon or (), "log_with": tuple(log_with or ())}
+    record = run(**options)
     if os.environ.get("RANK", "0") == "0":
         note(f"Saved the model of epoch {record['best_epoch']} in {output}")
         print_json({split: record[split] for split in ("dev", "test") if record[split] is not None})

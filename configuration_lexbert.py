@@ -2,19 +2,17 @@
 
 from typing import Any, ClassVar
 
-from transformers import AutoConfig, PreTrainedConfig
+from transformers import AutoConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from .encoders import first_position
 from .markers import MARKINGS, Template
-from .pipeline_lexbert import LexBertPipeline
-from .tags import TagScheme
+from .tagger_config import TaggerConfig
 
-FORMAT_VERSION = 1
 V2_REPAIRS = ("word", "paper")
 
 
-class LexBertConfig(PreTrainedConfig):
+class LexBertConfig(TaggerConfig):
     """A stock encoder, and how dictionary matches reach it.
 
     Args:
@@ -26,52 +24,41 @@ class LexBertConfig(PreTrainedConfig):
             added to those of its word before the classifier.
         curated_bonus: What decoding adds to the log-score of an entity that is exactly a curated entry.
         window: The most tokens of text that the encoder reads at once. Longer texts are read in overlapping windows.
-        lexicon_types: The tokenizer's types, which the `matches` input refers to by index.
+        crf: Learn scores for the moves between tags, and train on the likelihood of whole paths.
         marker_token_ids: The tokenizer's marker tokens, as `markers.Template` orders them.
         blank_token_id: The token for white space, if the tokenizer reads by character.
     """
 
     model_type = "lexbert"
     sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
-    _auto_class = "AutoConfig"
+    auto_classes: ClassVar[dict[str, str]] = {
+        "AutoConfig": "configuration_lexbert.LexBertConfig",
+        "AutoModel": "modeling_lexbert.LexBertModel",
+        "AutoModelForTokenClassification": "modeling_lexbert.LexBertForTokenClassification",
+    }
 
     encoder_config: Any = None
     marking: str = "fused"
     v2_repair: str = "word"
     curated_bonus: float = 4.5
     window: int = 509
-    lexicon_types: list[str] | tuple[str, ...] = ()
+    crf: bool = False
     marker_token_ids: list[int] | tuple[int, ...] = ()
     cls_token_id: int = 101
     sep_token_id: int = 102
     pad_token_id: int = 0
     blank_token_id: int | None = None
     classifier_dropout: float = 0.1
-    format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(f"This checkpoint has format {self.format_version}. Upgrade lexbert to read it.")
         for name, choices in (("marking", MARKINGS), ("v2_repair", V2_REPAIRS)):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")
         # With the first position and two separators, V2 needs three positions besides the text's.
         positions = self.encoder_config.max_position_embeddings - first_position(self.encoder_config)
         self.window = min(self.window, positions - 3)
-        self.auto_map = {
-            "AutoConfig": "configuration_lexbert.LexBertConfig",
-            "AutoModel": "modeling_lexbert.LexBertModel",
-            "AutoModelForTokenClassification": "modeling_lexbert.LexBertForTokenClassification",
-        }
-        # Importing the class here is also what makes `save_pretrained` copy its file.
-        pipeline = {"impl": f"pipeline_lexbert.{LexBertPipeline.__name__}", "pt": ["AutoModelForTokenClassification"]}
-        self.custom_pipelines = {"ner": pipeline}
 
     @property
     def template(self) -> Template:
         return Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids)
-
-    @property
-    def scheme(self) -> TagScheme:
-        return TagScheme([self.id2label[index] for index in range(self.num_labels)])

@@ -1,11 +1,13 @@
 """From state scores to the best legal path, under the lexicon's rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .markers import BLOCK, CURATED, FORCE, Mark
 from .spans import Span, longest_first, without_overlaps
 from .tags import OUTSIDE, TagScheme
 
@@ -23,36 +25,58 @@ class Rules:
     blanks: Sequence[int] = ()  # no entity starts or ends on white space
     continuations: Sequence[int] = ()  # nor between such a token and the one before it
 
+    @classmethod
+    def from_marks(cls, marks: Iterable[Mark], types: Sequence[str], scheme: TagScheme, **others: Any) -> Self:
+        """The rules among a text's matches. `types` are the lexicon's, of which the model may not tag all."""
+        spans: dict[int, list[Span]] = {CURATED: [], FORCE: [], BLOCK: []}
+        for mark in marks:
+            if mark.strength in spans and types[mark.type] in scheme.types:
+                spans[mark.strength].append(Span(mark.start, mark.end, types[mark.type]))
+        return cls(spans[CURATED], spans[FORCE], frozenset(spans[BLOCK]), **others)
+
 
 def decode(
-    scores: Sequence[Scores], rules: Sequence[Rules], scheme: TagScheme, curated_bonus: float = 0.0
+    scores: Sequence[Scores],
+    rules: Sequence[Rules],
+    scheme: TagScheme,
+    curated_bonus: float = 0.0,
+    transitions: Scores | None = None,
 ) -> list[tuple[Path, Scores]]:
-    """For each text's scores [tokens, states], its best path and the scores as the rules left them."""
+    """For each text's scores [tokens, states], its best path and each token's log-odds of the states.
+
+    A classifier trained token by token gives those odds itself. With a CRF's `transitions`, they are its marginals.
+    """
+    moves = np.where(scheme.legal, 0.0 if transitions is None else transitions, -np.inf).astype(np.float64)
     scores = [_constrain(row, row_rules, scheme, curated_bonus) for row, row_rules in zip(scores, rules, strict=True)]
-    paths = viterbi(scores, scheme.legal)
+    paths = viterbi(scores, moves)
     pending = [index for index, row_rules in enumerate(rules) if row_rules.blocked]
     while pending := [index for index in pending if _ban(scores[index], paths[index], rules[index], scheme)]:
-        for index, path in zip(pending, viterbi([scores[index] for index in pending], scheme.legal), strict=True):
+        for index, path in zip(pending, viterbi([scores[index] for index in pending], moves), strict=True):
             paths[index] = path
-    return list(zip(paths, scores, strict=True))
+    return list(zip(paths, scores if transitions is None else marginals(scores, moves), strict=True))
 
 
-def viterbi(scores: Sequence[Scores], legal: NDArray[np.bool_]) -> list[Path]:
-    """The best path through each text.
+def _side_by_side(scores: Sequence[Scores], states: int) -> Scores:
+    """[steps, texts, states], with at least one step of padding after each text.
 
-    A text is legal if it can stand between two `OUTSIDE` tokens. So padding that can only be `OUTSIDE` ends every row
-    properly, and rows of any lengths share one pass.
+    A text is legal if it can stand between two `OUTSIDE` tokens. So padding that can only be `OUTSIDE` ends every text
+    properly, and texts of any lengths share one pass.
     """
-    rows, steps, states = len(scores), max(map(len, scores), default=0) + 1, len(legal)
-    padded = np.full((steps, rows, states), -np.inf)
+    padded = np.full((max(map(len, scores), default=0) + 1, len(scores), states), -np.inf)
     padded[:, :, OUTSIDE] = 0
     for index, row in enumerate(scores):
         padded[: len(row), index] = row
-    moves = np.where(legal, 0, -np.inf).T  # [to, from]
-    best = moves[:, OUTSIDE] + padded[0]
+    return padded
+
+
+def viterbi(scores: Sequence[Scores], moves: Scores) -> list[Path]:
+    """The best path through each text. `moves` [from, to] is minus infinity where a move is illegal."""
+    padded = _side_by_side(scores, len(moves))
+    steps, rows, states = padded.shape
+    best, arrivals = moves[OUTSIDE] + padded[0], moves.T.copy()
     previous = np.zeros((steps, rows, states), dtype=np.int16)
     for step in range(1, steps):
-        candidates = best[:, None, :] + moves
+        candidates = best[:, None, :] + arrivals
         previous[step] = candidates.argmax(axis=2)
         best = candidates.max(axis=2) + padded[step]
     paths = np.full((steps, rows), OUTSIDE)
@@ -62,11 +86,21 @@ def viterbi(scores: Sequence[Scores], legal: NDArray[np.bool_]) -> list[Path]:
     return [paths[: len(row), index] for index, row in enumerate(scores)]
 
 
+def marginals(scores: Sequence[Scores], moves: Scores) -> list[Scores]:
+    """The log of the total weight of the paths through each state of each token, by the forward-backward algorithm."""
+    padded = _side_by_side(scores, len(moves))
+    before, after = np.empty_like(padded), np.zeros_like(padded)
+    before[0] = moves[OUTSIDE] + padded[0]
+    for step in range(1, len(padded)):
+        before[step] = np.logaddexp.reduce(before[step - 1, :, :, None] + moves, axis=1) + padded[step]
+        after[-step - 1] = np.logaddexp.reduce(moves + (padded[-step] + after[-step])[:, None], axis=2)
+    return [before[: len(row), index] + after[: len(row), index] for index, row in enumerate(scores)]
+
+
 def label_probabilities(path: Path, scores: Scores, scheme: TagScheme) -> Scores:
     """Probabilities [tokens, labels] whose argmax is the path, so that code which knows nothing of paths finds it.
 
-    The path's label keeps the probability that the classifier gave it. Where another label was ahead, the rest is
-    spread evenly, and the path's label is raised to just above an even share if it had less.
+    The path's label keeps the probability that the model gave it, even where another label was ahead.
     """
     count = len(scheme.labels)
     states = np.exp(scores - scores.max(axis=1, keepdims=True))
@@ -75,10 +109,14 @@ def label_probabilities(path: Path, scores: Scores, scheme: TagScheme) -> Scores
     own = probabilities[np.arange(len(path)), labels]
     # The margin keeps the order when a caller rounds to half precision.
     contested = np.flatnonzero((probabilities * 1.05 >= own[:, None]).sum(axis=1) > 1)
-    kept = np.maximum(own[contested], 1.05 / count)
-    probabilities[contested] = ((1 - kept) / max(count - 1, 1))[:, None]
-    probabilities[contested, labels[contested]] = kept
+    probabilities[contested] = peaked(labels[contested], own[contested], count)
     return probabilities
+
+
+def peaked(labels: Path, confidence: Scores, count: int) -> Scores:
+    """Probabilities [tokens, count] with this confidence in each label, or enough to lead. The rest is even."""
+    kept = np.maximum(confidence, 1.05 / count)[:, None]
+    return np.where(np.arange(count) == labels[:, None], kept, (1 - kept) / max(count - 1, 1))
 
 
 def _constrain(scores: Scores, rules: Rules, scheme: TagScheme, curated_bonus: float) -> Scores:

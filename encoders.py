@@ -37,21 +37,26 @@ def character_stand_ins(vocabulary: dict[str, int]) -> dict[str, list[int]]:
     return {character: ids for character, ids in known.items() if ids or character == BLANK}
 
 
-def character_backend(stock: PreTrainedTokenizerBase) -> Tokenizer:
+def character_tokenizer(vocabulary: dict[str, int], unk_token: str, cls_token: str, sep_token: str) -> Tokenizer:
     """One token a character, white space included, as Chinese corpora are labelled."""
-    vocabulary = stock.get_vocab()
-    first_free = max(vocabulary.values()) + 1
-    vocabulary |= {character: first_free + n for n, character in enumerate(character_stand_ins(vocabulary))}
-    backend = Tokenizer(models.WordPiece(vocabulary, unk_token=stock.unk_token))
+    backend = Tokenizer(models.WordPiece(vocabulary, unk_token=unk_token))
     backend.normalizer = normalizers.Sequence(
         [normalizers.Replace(Regex(r"\s"), BLANK), normalizers.Replace(Regex(r"[\p{Cc}\p{Cf}]"), "")]
     )
     backend.pre_tokenizer = pre_tokenizers.Split(Regex("."), behavior="isolated")
     backend.post_processor = processors.BertProcessing(
-        (stock.sep_token, stock.sep_token_id), (stock.cls_token, stock.cls_token_id)
+        *((token, vocabulary[token]) for token in (sep_token, cls_token))
     )
     backend.decoder = decoders.Fuse()
     return backend
+
+
+def character_backend(stock: PreTrainedTokenizerBase) -> Tokenizer:
+    """The encoder's vocabulary and its stand-ins, read by character."""
+    vocabulary = stock.get_vocab()
+    first_free = max(vocabulary.values()) + 1
+    vocabulary |= {character: first_free + n for n, character in enumerate(character_stand_ins(vocabulary))}
+    return character_tokenizer(vocabulary, stock.unk_token, stock.cls_token, stock.sep_token)
 
 
 def word_piece_backend(stock: PreTrainedTokenizerBase) -> Tokenizer:

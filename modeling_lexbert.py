@@ -14,11 +14,10 @@ from transformers.modeling_outputs import BaseModelOutput, TokenClassifierOutput
 from transformers.utils import can_return_tuple
 
 from .configuration_lexbert import LexBertConfig
+from .crf import CRF, label_scores, tagging_loss
 from .decoding import Rules, decode, label_probabilities
 from .encoders import character_stand_ins, check_encoder
-from .markers import BLOCK, CURATED, FORCE
 from .safe_training import SafeDataset
-from .spans import Span
 from .tags import IGNORED, TagScheme, bio_labels
 from .tokenization_lexbert import LexBertTokenizer
 from .windows import APPENDED, NOWHERE, PADDING, TEXT, Row, batch_by_length, cut_windows, read_rows, stack
@@ -56,6 +55,8 @@ class LexBertPreTrainedModel(PreTrainedModel):
             init.normal_(module.weight, std=self.config.encoder_config.initializer_range)
         if isinstance(module, nn.Linear):
             init.zeros_(module.bias)
+        if isinstance(module, CRF):
+            init.zeros_(module.transitions)
 
 
 class LexBertModel(LexBertPreTrainedModel):
@@ -166,6 +167,8 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
         self.lexbert = LexBertModel(config)
         self.dropout = nn.Dropout(config.classifier_dropout)
         self.classifier = nn.Linear(config.encoder_config.hidden_size, config.scheme.size)
+        self.edge_classifier = nn.Linear(config.encoder_config.hidden_size, 2) if config.boundary_loss else None
+        self.crf = CRF(config.scheme.size) if config.crf else None
         self.post_init()
 
     @classmethod
@@ -226,25 +229,30 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
         """All inputs are [batch, length], but `matches`: [batch, matches, 4]. Only text tokens' labels count."""
         scheme = self.config.scheme
         rows = read_rows(self.config, input_ids, attention_mask, matches, continuation_mask)
-        scores = self.lexbert.read(rows, self._classify).float()  # [batch, length, states]
-        logits = _label_scores(scores, scheme)
+        outputs = self.lexbert.read(rows, self._classify).float()
+        scores = outputs[..., : scheme.size]  # [batch, length, states]
+        logits = label_scores(scores, scheme)
         # Without gradients this is inference, even if a trainer has left the model in training mode.
         if not (self.training and torch.is_grad_enabled()):
             logits = self._decoded(scores, rows, scheme) + (logits - logits.detach())
-        loss = None if labels is None else _loss(scores, labels, rows, scheme)
+        if labels is None:
+            return TokenClassifierOutput(logits=logits)
+        edge_scores = outputs[..., scheme.size :] if self.config.boundary_loss else None
+        loss = tagging_loss(scores, edge_scores, _gold_states(labels, rows, scheme), scheme, self.crf)
         return TokenClassifierOutput(loss=loss, logits=logits)
 
     def _classify(self, states: Tensor, anchors: Tensor) -> Tensor:
         if self.config.marking == "v2" and self.config.v2_repair == "paper":
             states = states + covered_by(anchors).to(states.dtype) @ states
-        scores: Tensor = self.classifier(self.dropout(states))
-        return scores
+        states = self.dropout(states)
+        return torch.cat([head(states) for head in (self.classifier, self.edge_classifier) if head is not None], dim=-1)
 
     def _decoded(self, scores: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:
         values = scores.detach().cpu().numpy()
         text_scores = [values[index, row.text] for index, row in enumerate(rows)]
         bonus = 0.0 if self.config.marking == "none" else self.config.curated_bonus
-        decoded = decode(text_scores, [self._rules(row, scheme) for row in rows], scheme, bonus)
+        transitions = None if self.crf is None else self.crf.transitions.detach().float().cpu().numpy()
+        decoded = decode(text_scores, [self._rules(row, scheme) for row in rows], scheme, bonus, transitions)
         probabilities = np.zeros((*values.shape[:2], len(scheme.labels)), dtype=np.float32)
         probabilities[..., scheme.label_of_state[0]] = 1  # markers and padding are outside every entity
         for index, (row, (path, row_scores)) in enumerate(zip(rows, decoded, strict=True)):
@@ -252,33 +260,21 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
         return torch.from_numpy(probabilities).clamp(min=1e-30).log().to(scores.device)
 
     def _rules(self, row: Row, scheme: TagScheme) -> Rules:
-        spans: dict[int, list[Span]] = {CURATED: [], FORCE: [], BLOCK: []}
-        for mark in row.marks:
-            if mark.strength in spans and (name := self.config.lexicon_types[mark.type]) in scheme.types:
-                spans[mark.strength].append(Span(mark.start, mark.end, name))
-        return Rules(
-            curated=spans[CURATED],
-            forced=spans[FORCE],
-            blocked=frozenset(spans[BLOCK]),
+        return Rules.from_marks(
+            row.marks,
+            self.config.lexicon_types,
+            scheme,
             blanks=np.flatnonzero(row.ids[row.text] == self.config.blank_token_id).tolist(),
             continuations=np.flatnonzero(row.continues_word).tolist(),
         )
 
 
-def _loss(scores: Tensor, labels: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:
-    """The mean over labelled tokens, or 0 if there is none."""
+def _gold_states(labels: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:
     given = labels.cpu().numpy()
     gold = np.full(given.shape, IGNORED)
     for index, row in enumerate(rows):
         gold[index, row.text] = scheme.gold_states(given[index, row.text].tolist(), row.continues_word.tolist())
-    states = torch.from_numpy(gold).to(scores.device)
-    total = nn.functional.cross_entropy(scores.flatten(0, 1), states.flatten(), reduction="sum")
-    return total / max(int((gold != IGNORED).sum()), 1)
-
-
-def _label_scores(scores: Tensor, scheme: TagScheme) -> Tensor:
-    of_label = scores.new_tensor(np.eye(len(scheme.labels))[scheme.label_of_state])  # [states, labels]
-    return (scores.softmax(dim=-1) @ of_label).float().clamp(min=1e-30).log()
+    return torch.from_numpy(gold).to(labels.device)
 
 
 @torch.no_grad()

@@ -23,18 +23,18 @@ class LexBertPipeline(TokenClassificationPipeline):
         preprocess, forward, postprocess = super()._sanitize_parameters(**kwargs)
         return preprocess, forward, postprocess | ({} if explain is None else {"explain": explain})
 
-    def __call__(self, inputs: Any, **kwargs: Any) -> Any:
+    def __call__(self, inputs: Any, parses: Any = None, **kwargs: Any) -> Any:
         own = {name: value for name, value in kwargs.items() if name not in ("batch_size", "num_workers")}
         options = self._postprocess_params | self._sanitize_parameters(**own)[2]
         per_token = options.get("aggregation_strategy", AggregationStrategy.NONE) == AggregationStrategy.NONE
         if per_token or kwargs.get("is_split_into_words") or "O" not in self.model.config.label2id:
-            if options.get("explain"):
-                raise ValueError('explain=True needs whole texts and aggregation_strategy="simple".')
+            if options.get("explain") or parses is not None:
+                raise ValueError('explain and parses need whole texts and aggregation_strategy="simple".')
             return super().__call__(inputs, **kwargs)
         if isinstance(inputs, str):
-            return self._entities([inputs], options)[0]
-        if isinstance(inputs, list | tuple):
-            return self._entities(list(inputs), options)
+            return self._entities([inputs], options, None if parses is None else [parses])[0]
+        if isinstance(inputs, list | tuple) or parses is not None:
+            return self._entities(list(inputs), options, parses)
         return self._stream(inputs, options)
 
     def postprocess(self, all_outputs: Any, explain: bool = False, **kwargs: Any) -> Any:
@@ -45,7 +45,7 @@ class LexBertPipeline(TokenClassificationPipeline):
         while texts := list(islice(remaining, STREAM_BUFFER)):
             yield from self._entities(texts, options)
 
-    def _entities(self, texts: list[str], options: dict[str, Any]) -> list[list[Any]]:
+    def _entities(self, texts: list[str], options: dict[str, Any], parses: Any = None) -> list[list[Any]]:
         ignored = options.get("ignore_labels", ())
-        results = tag(self.model, self.tokenizer, texts, explain=options.get("explain", False))
+        results = tag(self.model, self.tokenizer, texts, explain=options.get("explain", False), parses=parses)
         return [[entity for entity in entities if entity["entity_group"] not in ignored] for entities in results]

@@ -11,6 +11,7 @@ from .spans import Span, spans_from_tags
 MAX_BATCH_CHARACTERS = 2048
 MAX_PADDING = 0.2  # a text is not batched with one that is longer by more than this share
 CHARACTERS_PER_PIECE = 4
+EXPLAINED_CONTEXT = 500  # on each side, for a model that has no windows
 
 
 class Evidence(TypedDict):
@@ -32,19 +33,25 @@ class Entity(TypedDict):
 
 
 def tag(
-    model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexicon | None = None, explain: bool = False
+    model: Any,
+    tokenizer: Any,
+    texts: Sequence[str],
+    lexicon: Lexicon | None = None,
+    explain: bool = False,
+    parses: Sequence[Any] | None = None,
 ) -> list[list[Entity]]:
     """The entities of each text. A score is the mean probability of the entity's labels.
 
     `lexicon` replaces the tokenizer's for this call. With `explain`, each entity also lists the `entries` that overlap
-    it, and says whether it is `found_without_entries`, which takes one more pass for each entity.
+    it, and says whether it is `found_without_entries`, which takes one more pass for each entity. `parses` has each
+    text's words, for a boundary model that was trained on parsed files.
     """
     lexicon = tokenizer.lexicon if lexicon is None else lexicon
     results: list[list[Entity]] = [[] for _ in texts]
     for batch in _batches(texts):
-        for index, entities in zip(
-            batch, _tag_batch(model, tokenizer, [texts[i] for i in batch], lexicon), strict=True
-        ):
+        words = None if parses is None else [parses[index] for index in batch]
+        found = _tag_batch(model, tokenizer, [texts[index] for index in batch], lexicon, words)
+        for index, entities in zip(batch, found, strict=True):
             results[index] = entities
     if explain:
         for text, entities in zip(texts, results, strict=True):
@@ -70,8 +77,10 @@ def _batches(texts: Sequence[str]) -> list[list[int]]:
 
 
 @torch.inference_mode()
-def _tag_batch(model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexicon) -> list[list[Entity]]:
-    inputs = tokenizer(texts, padding=True, return_tensors="pt", lexicon=lexicon)
+def _tag_batch(
+    model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexicon, parses: Any = None
+) -> list[list[Entity]]:
+    inputs = tokenizer(texts, padding=True, return_tensors="pt", lexicon=lexicon, parses=parses)
     best = model(**{name: values.to(model.device) for name, values in inputs.items()}).logits.cpu().max(dim=-1)
     results = []
     for text, encoding, scores, labels in zip(
@@ -92,7 +101,7 @@ def _tag_batch(model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexico
 
 def _explain(model: Any, tokenizer: Any, text: str, entity: Entity, lexicon: Lexicon) -> None:
     # Only nearby text can matter, and leaving out the rest keeps the cost linear in a document's length.
-    reach = model.config.window * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
+    reach = getattr(model.config, "window", EXPLAINED_CONTEXT) * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
     shift = max(entity["start"] - reach, 0)
     context = text[shift : entity["end"] + reach]
     span = Span(entity["start"] - shift, entity["end"] - shift, entity["entity_group"])

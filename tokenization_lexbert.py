@@ -5,6 +5,7 @@ import os
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -26,7 +27,15 @@ class _Token(NamedTuple):
     text: str
     offsets: tuple[int, int]
     word_id: int | None
-    continues_word: bool
+
+
+class TokenizedText(NamedTuple):
+    text: str
+    encoding: Encoding  # of the text alone
+    starts: list[int]  # each token's range in `text`, also when the input was a list of words
+    ends: list[int]
+    marks: list[Mark]
+    is_split: bool
 
 
 class LexBertTokenizer(TokenizersBackend):
@@ -40,7 +49,8 @@ class LexBertTokenizer(TokenizersBackend):
     """
 
     vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "lexicon_file": LEXICON_FILE}
-    model_input_names: ClassVar = ["input_ids", "attention_mask", "matches", "continuation_mask"]
+    token_input_names: ClassVar[tuple[str, ...]] = ("continuation_mask",)  # our inputs with one value a token
+    model_input_names: ClassVar = ["input_ids", "attention_mask", "matches", *token_input_names]
     _auto_class = "AutoTokenizer"
 
     def __init__(
@@ -136,6 +146,7 @@ class LexBertTokenizer(TokenizersBackend):
         return_overflowing_tokens: bool = False,
         return_tensors: str | None = None,
         lexicon: Lexicon | None = None,
+        parses: Any = None,
         **options: Any,
     ) -> BatchEncoding:
         """The hook behind `__call__`, `encode` and `tokenize`. It never configures the backend, so threads share it."""
@@ -147,18 +158,25 @@ class LexBertTokenizer(TokenizersBackend):
         limit = None if truncation_strategy == TruncationStrategy.DO_NOT_TRUNCATE else max_length
         template = Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids)
 
-        encodings, inputs = [], []
         size = None if limit is None else limit - 2 * add_special_tokens
-        texts = list(text) if is_batch else [text]
-        for sample, (tokens, marks) in enumerate(self._read(texts, is_split_into_words, lexicon)):
+        lexicon = self._lexicon if lexicon is None else lexicon
+        texts = list(self._read(list(text) if is_batch else [text], is_split_into_words, lexicon))
+        if parses is not None and not is_batch:
+            parses = [parses]
+
+        encodings, inputs = [], []
+        for sample, (read, values) in enumerate(zip(texts, self._token_inputs(texts, parses), strict=True)):
+            stock = read.encoding
+            tokens = list(map(_Token, stock.ids, stock.tokens, stock.offsets, stock.word_ids))
             for start, end in self._parts(len(tokens), size, stride, return_overflowing_tokens):
                 part = tokens[start:end]
-                inside = [mark.shifted(-start) for mark in marks if start <= mark.start and mark.end <= end]
+                inside = [mark.shifted(-start) for mark in read.marks if start <= mark.start and mark.end <= end]
                 room = None if size is None else size - len(part)
                 marked = template.apply([token.id for token in part], inside, room, add_special_tokens)
                 encodings.append(self._encoding(part, marked))
-                continuation = [int(source is not None and part[source].continues_word) for source in marked.sources]
-                inputs.append({"matches": marked.matches, "continuation_mask": continuation})
+                inputs.append({"matches": marked.matches})
+                for column, name in enumerate(self.token_input_names):
+                    inputs[-1][name] = [0 if n is None else values[start + n][column] for n in marked.sources]
                 if return_overflowing_tokens:
                     inputs[-1]["overflow_to_sample_mapping"] = sample
 
@@ -167,33 +185,37 @@ class LexBertTokenizer(TokenizersBackend):
             data = {name: column[0] for name, column in data.items()}
         return BatchEncoding(data, encodings, tensor_type=return_tensors)
 
-    def _read(
-        self, texts: Sequence[Any], is_split: bool, lexicon: Lexicon | None
-    ) -> Iterator[tuple[list[_Token], list[Mark]]]:
-        """The tokens of each text, and its matches over them."""
+    def _read(self, texts: Sequence[Any], is_split: bool, lexicon: Lexicon) -> Iterator[TokenizedText]:
         sentences = [join_words(words) if is_split else (words, []) for words in texts]
         for sentence, _ in sentences:
             if not isinstance(sentence, str):
                 raise ValueError("A text must be a string. For a list of words, pass is_split_into_words=True.")
             if len(sentence) > MAX_TEXT_LENGTH:
-                raise ValueError(
-                    f"A text has {len(sentence):,} characters. Split it: the limit is {MAX_TEXT_LENGTH:,}."
-                )
-        lexicon = self._lexicon if lexicon is None else lexicon
+                raise ValueError(f"A text has {len(sentence):,} characters, and the limit is {MAX_TEXT_LENGTH:,}.")
         encodings = self._tokenizer.encode_batch(texts, is_pretokenized=is_split, add_special_tokens=False)
         for (sentence, word_starts), encoding in zip(sentences, encodings, strict=True):
-            offsets, word_ids = encoding.offsets, encoding.word_ids
-            shifts = [word_starts[word] for word in word_ids] if is_split else [0] * len(offsets)
+            offsets = encoding.offsets
+            shifts = [word_starts[word] for word in encoding.word_ids] if is_split else [0] * len(offsets)
             starts = [start + shift for (start, _), shift in zip(offsets, shifts, strict=True)]
             ends = [end + shift for (_, end), shift in zip(offsets, shifts, strict=True)]
-            continues = [False] * len(offsets)
-            for index in range(1, len(offsets)):
-                if is_split:
-                    continues[index] = word_ids[index] == word_ids[index - 1]
-                elif not self.by_character:  # pieces can also share a character, or its bytes
-                    continues[index] = starts[index] < ends[index - 1] or splits_word(sentence, starts[index])
-            tokens = list(map(_Token, encoding.ids, encoding.tokens, offsets, word_ids, continues))
-            yield tokens, self._marks(sentence, starts, ends, lexicon)
+            yield TokenizedText(
+                sentence, encoding, starts, ends, self._marks(sentence, starts, ends, lexicon), is_split
+            )
+
+    def _token_inputs(self, texts: Sequence[TokenizedText], parses: Any) -> list[list[tuple[int, ...]]]:
+        """For each token of each text, its values of `token_input_names`. Lex-BERT has no use for `parses`."""
+        return [[(int(flag),) for flag in self._continuations(text)] for text in texts]
+
+    def _continuations(self, text: TokenizedText) -> list[bool]:
+        if text.is_split:
+            return [word == before for before, word in pairwise([None, *text.encoding.word_ids])]
+        if self.by_character:
+            return [False] * len(text.starts)
+        # Pieces can also share a character, or its bytes.
+        return [
+            start < end or splits_word(text.text, start)
+            for start, end in zip(text.starts, [0, *text.ends], strict=False)
+        ]
 
     def _marks(self, text: str, starts: Sequence[int], ends: Sequence[int], lexicon: Lexicon) -> list[Mark]:
         marks = []
@@ -204,7 +226,7 @@ class LexBertTokenizer(TokenizersBackend):
             if first < stop:
                 marks.append(Mark(first, stop, self.lexicon_types.index(entry.type), strength))
         if self.marking == "none" and any(mark.strength == CURATED for mark in marks):
-            warnings.warn('A model with marking "none" ignores curated entries. Force the word instead.', stacklevel=1)
+            warnings.warn("This model takes no evidence from the lexicon. Force the word instead.", stacklevel=1)
         return marks
 
     def _parts(self, length: int, size: int | None, stride: int, overflow: bool) -> list[tuple[int, int]]:
@@ -225,7 +247,7 @@ class LexBertTokenizer(TokenizersBackend):
                 # A marker inside a word takes the word's id, or the usual recipe would label that word twice.
                 inside = 0 < following < len(tokens) and tokens[following - 1].word_id == tokens[following].word_id
                 word_id = tokens[following].word_id if inside else None
-                sequence.append(_Token(token_id, self._tokenizer.id_to_token(token_id), (0, 0), word_id, False))
+                sequence.append(_Token(token_id, self._tokenizer.id_to_token(token_id), (0, 0), word_id))
             else:
                 sequence.append(tokens[source])
                 following = source + 1
@@ -259,11 +281,11 @@ class LexBertTokenizer(TokenizersBackend):
         multiple = options.get("pad_to_multiple_of") or 1
         length = -(-(fixed or max(map(len, encodings), default=0)) // multiple) * multiple
         wanted = {name: value for name, value in options.items() if name.startswith("return_")}
-        data: dict[str, list[Any]] = {name: [] for name in ("input_ids", "matches", "continuation_mask")}
+        data: dict[str, list[Any]] = {name: [] for name in ("input_ids", "matches", *self.token_input_names)}
         for encoding, row in zip(encodings, inputs, strict=True):
             if padding != PaddingStrategy.DO_NOT_PAD:
                 encoding.pad(length, direction=side, pad_id=self.pad_token_id, pad_token=self.pad_token)
-                row["continuation_mask"] = _padded(row["continuation_mask"], length, side)
+                row.update({name: _padded(row[name], length, side) for name in self.token_input_names})
             stock, _ = self._convert_encoding(encoding, **wanted)
             for name, value in ({name: column[0] for name, column in stock.items()} | row).items():
                 data.setdefault(name, []).append(value)
@@ -285,9 +307,8 @@ class LexBertTokenizer(TokenizersBackend):
 
     def _pad(self, encoded_inputs: Any, padding_side: str | None = None, **kwargs: Any) -> Any:
         row = super()._pad(encoded_inputs, padding_side=padding_side, **kwargs)
-        if "continuation_mask" in row:
-            side = padding_side or self.padding_side
-            row["continuation_mask"] = _padded(row["continuation_mask"], len(row["input_ids"]), side)
+        for name in set(self.token_input_names).intersection(row):
+            row[name] = _padded(row[name], len(row["input_ids"]), padding_side or self.padding_side)
         return row
 
     def _save_pretrained(

@@ -18,13 +18,14 @@ from tqdm.auto import tqdm
 from transformers import DataCollatorForTokenClassification, get_linear_schedule_with_warmup
 
 from lexbert.batches import Batch, draw_batches, labelled_tokens
+from lexbert.boundary_setup import set_up_boundary
 from lexbert.card import write_card
 from lexbert.errors import InputError
 from lexbert.evaluation import predict
 from lexbert.examples import Example
-from lexbert.preparation import DictionarySource, build_model, gather_entries, training_rows
+from lexbert.lexbert_setup import set_up_lexbert
+from lexbert.preparation import DictionarySource, Setup, check_types, gather_entries
 from lexbert.run_folder import RunFolder
-from lexbert.safe_training import SafeDataset
 from lexbert.scoring import score
 from lexbert.settings import Settings
 from lexbert.sources import Source, entity_types, read_examples, with_types
@@ -32,7 +33,6 @@ from lexbert.sources import Source, entity_types, read_examples, with_types
 logger = logging.getLogger("lexbert.train")
 
 WARMUP_SHARE = 0.1
-WEIGHT_DECAY = 0.01
 MAX_GRADIENT_NORM = 1.0
 SECONDS_BETWEEN_SAVES = 300
 
@@ -55,12 +55,15 @@ def train(
     """
     settings, folder = Settings(**options), RunFolder(Path(output))
     folder.check(resume, overwrite)
+    if unused := settings.unused_options():
+        logger.warning("The %s architecture does not use %s.", settings.architecture, ", ".join(unused))
     accelerator = _accelerator(settings, folder)
 
     examples = read_examples(train, "train")[: settings.max_examples]
     dev_examples = with_types(read_examples(dev, "dev"), entity_types(examples))
     test_examples = [] if test is None else with_types(read_examples(test, "test"), entity_types(examples))
     entries = gather_entries([lexicon] if isinstance(lexicon, str | os.PathLike) else lexicon, examples, settings)
+    check_types(examples, entries)
     inputs = (settings, accelerator.num_processes, examples, dev_examples, test_examples, entries)
     fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
     if resume and (record := folder.finished_record()) is not None:
@@ -70,17 +73,19 @@ def train(
             raise InputError("this holds a finished run with other settings or data. Choose another --output.", output)
 
     set_seed(settings.seed)
-    tokenizer, model = build_model(examples, entries, settings)
-    dataset = training_rows(model, tokenizer, examples, dev_examples)
+    if settings.architecture == "boundary":
+        setup = set_up_boundary(examples, dev_examples + test_examples, entries, settings)
+    else:
+        setup = set_up_lexbert(examples, dev_examples, entries, settings)
     accelerator.wait_for_everyone()  # every process has checked the folder before one writes to it
     with accelerator.main_process_first():
         if accelerator.is_main_process:
             folder.start(resume)
-    run = _Run(accelerator, model, tokenizer, dataset, settings, folder, fingerprint)
+    run = _Run(accelerator, setup, folder, fingerprint)
     run.fit(dev_examples)
 
     record = {
-        "settings": asdict(run.settings) | {"encoder": _public(settings.encoder), "log_with": list(settings.log_with)},
+        "settings": run.settings.to_record(),
         "fingerprint": fingerprint,
         "sentences": {"train": len(examples), "dev": len(dev_examples), "test": len(test_examples)},
         "history": run.progress.history,
@@ -91,9 +96,9 @@ def train(
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with folder.finishing(record) as staging:
-            model.save_pretrained(staging)
-            tokenizer.save_pretrained(staging)
-            write_card(staging, model.config, tokenizer, record)
+            setup.model.save_pretrained(staging)
+            setup.tokenizer.save_pretrained(staging)
+            write_card(staging, setup.tokenizer, record)
     accelerator.end_training()
     return record
 
@@ -113,28 +118,20 @@ class _Progress:
 class _Run:
     """The training loop. It continues from the folder's saved state, if there is one."""
 
-    def __init__(
-        self,
-        accelerator: Accelerator,
-        model: Any,
-        tokenizer: Any,
-        dataset: SafeDataset,
-        settings: Settings,
-        folder: RunFolder,
-        fingerprint: str,
-    ) -> None:
-        self.accelerator, self.folder = accelerator, folder
-        self.model, self.tokenizer, self.dataset = model.to(accelerator.device), tokenizer, dataset
+    def __init__(self, accelerator: Accelerator, setup: Setup, folder: RunFolder, fingerprint: str) -> None:
+        self.accelerator, self.setup, self.folder = accelerator, setup, folder
+        model, settings = setup.model.to(accelerator.device), setup.settings
         self.batches_per_step = settings.accumulation * accelerator.num_processes
-        self.steps_per_epoch = math.ceil(len(dataset) / (settings.batch_size * self.batches_per_step))
-        self.epochs, layers = settings.epoch_count(self.steps_per_epoch), model.config.encoder_config.num_hidden_layers
+        self.steps_per_epoch = math.ceil(len(setup.dataset) / (settings.batch_size * self.batches_per_step))
+        # By default four epochs, or for a small corpus up to twenty, to reach 250 steps.
+        self.epochs = settings.epochs or min(max(4, math.ceil(250 / self.steps_per_epoch)), 20)
         self.steps = self.epochs * self.steps_per_epoch
-        self.settings = replace(settings, epochs=self.epochs, layers=layers, lr=settings.encoder_rate(layers))
+        self.model, self.settings = model, replace(settings, epochs=self.epochs)
 
-        optimizer = _optimizer(model, self.settings)
+        optimizer = _optimizer(setup)
         self.schedule = get_linear_schedule_with_warmup(optimizer, int(WARMUP_SHARE * self.steps), self.steps)
         self.prepared, self.optimizer = accelerator.prepare(model, optimizer)
-        self.collate = DataCollatorForTokenClassification(tokenizer)
+        self.collate = DataCollatorForTokenClassification(setup.tokenizer)
 
         parts = {"model": model, "optimizer": self.optimizer, "schedule": self.schedule, "scaler": accelerator.scaler}
         self.stateful = {name: part for name, part in parts.items() if part is not None}
@@ -149,7 +146,7 @@ class _Run:
     def fit(self, dev: Sequence[Example]) -> None:
         """Train, and leave the model with the weights of its best epoch on `dev`."""
         accelerator, settings, progress = self.accelerator, self.settings, self.progress
-        accelerator.init_trackers("lexbert", {name: str(value) for name, value in asdict(settings).items()})
+        accelerator.init_trackers("lexbert", {name: str(value) for name, value in settings.to_record().items()})
         hidden = not accelerator.is_main_process
         with tqdm(total=self.steps, initial=progress.step, unit="step", mininterval=1, disable=hidden) as bar:
             for epoch in range(len(progress.history) + 1, self.epochs + 1):
@@ -169,7 +166,7 @@ class _Run:
     def train_epoch(self, epoch: int, bar: Any) -> None:
         accelerator, settings, progress = self.accelerator, self.settings, self.progress
         count = self.steps_per_epoch * self.batches_per_step
-        batches = draw_batches(self.dataset, settings.batch_size, count, _seed(settings.seed, "epoch", epoch))
+        batches = draw_batches(self.setup.dataset, settings.batch_size, count, _seed(settings.seed, "epoch", epoch))
         mean_size = sum(map(labelled_tokens, batches)) / count or 1
         mine = batches[accelerator.process_index :: accelerator.num_processes]
         self.prepared.train()
@@ -203,7 +200,7 @@ class _Run:
         return total
 
     def keep_if_best(self, epoch: int, dev: Sequence[Example]) -> float:
-        self.model.lexbert.derive_bulk_markers(self.dataset.types_without_bulk)
+        self.setup.before_scoring()
         scores = self.evaluate(dev)
         self.accelerator.log({"dev_f1": scores["f1"]}, step=self.progress.step)
         if scores["f1"] >= self.progress.best_scores.get("f1", 0):
@@ -214,7 +211,7 @@ class _Run:
 
     def evaluate(self, examples: Sequence[Example]) -> dict[str, Any]:
         mine = examples[self.accelerator.process_index :: self.accelerator.num_processes]
-        predicted = predict(self.model.eval(), self.tokenizer, mine)
+        predicted = predict(self.model.eval(), self.setup.tokenizer, mine)
         return score(gather_object([example.entities for example in mine]), gather_object(predicted))
 
     def save(self) -> None:
@@ -240,20 +237,15 @@ def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
     return accelerator
 
 
-def _optimizer(model: Any, settings: Settings) -> torch.optim.Optimizer:
-    """Markers and head start from nothing, so they learn faster than the encoder.
-
-    Token embeddings stay fixed, so that the characters which training never sees keep their place among the others.
-    """
-    model.get_input_embeddings().requires_grad_(False)
-    pretrained = set(model.lexbert.encoder.parameters())
+def _optimizer(setup: Setup) -> torch.optim.Optimizer:
+    in_encoder = set(setup.encoder.parameters())
     groups = [
         {
             "params": [parameter],
-            "lr": settings.lr if parameter in pretrained else settings.head_lr,
-            "weight_decay": WEIGHT_DECAY if parameter.ndim > 1 else 0.0,
+            "lr": setup.settings.lr if parameter in in_encoder else setup.settings.head_lr,
+            "weight_decay": setup.weight_decay if parameter.ndim > 1 else 0.0,
         }
-        for parameter in model.parameters()
+        for parameter in setup.model.parameters()
         if parameter.requires_grad and parameter.numel()
     ]
     return torch.optim.AdamW(groups, fused=True)
@@ -261,11 +253,6 @@ def _optimizer(model: Any, settings: Settings) -> torch.optim.Optimizer:
 
 def _seed(*parts: object) -> int:
     return random.Random(repr(parts)).getrandbits(63)
-
-
-def _public(encoder: str) -> str:
-    """A Hub id as it is, and of a local folder only its name: records travel with the model."""
-    return Path(encoder).resolve().name if Path(encoder).exists() else encoder
 
 
 if __name__ == "__main__":

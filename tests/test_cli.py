@@ -60,6 +60,7 @@ def test_evaluate_ignores_the_case_of_types_and_names_those_it_lacks(lexbert, ch
     result = lexbert("evaluate", checkpoint, gold, "--json")
     assert json.loads(result.out)["per_type"]["LOC"]["f1"] == 1
     assert "does not tag VERB" in result.err
+    assert "(places)" in lexbert("evaluate", checkpoint, gold, "--group", "places=loc, ORG").out
 
 
 def test_edits_count_at_once_and_are_readable(lexbert, checkpoint, found):
@@ -128,6 +129,7 @@ def test_suggestions_are_new_names_that_add_can_read(lexbert, checkpoint, tmp_pa
         ("tag model missing.txt", "missing.txt: there is no such file"),
         ("tag model words.tsv --output words.tsv", "this is the input file"),
         ("convert words.tsv --output no/such.jsonl", "cannot write here"),
+        ("evaluate model good.jsonl --group places=CITY", "types among: LOC, ORG"),
         ("evaluate model bad.jsonl", "bad.jsonl:1: "),
         ("lexicon add model 北京 CITY", "Use one of: LOC, ORG, WORD"),
         ("lexicon add model --from words.tsv", "words.tsv:2: "),
@@ -141,6 +143,7 @@ def test_suggestions_are_new_names_that_add_can_read(lexbert, checkpoint, tmp_pa
 def test_bad_input_gets_a_message_and_changes_nothing(lexbert, checkpoint, monkeypatch, tmp_path, command, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "words.tsv").write_text("北京\tLOC\n上海\tCITY\n", "utf-8")
+    write_records(tmp_path / "good.jsonl", GOLD)
     wrong = {"text": "青岛", "entities": [{"start": 0, "end": 1, "entity_group": "LOC", "word": "青岛"}]}
     (tmp_path / "bad.jsonl").write_text(json.dumps(wrong))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}

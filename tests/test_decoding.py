@@ -37,7 +37,7 @@ LEGAL = {n: [path for path in product(range(SCHEME.size), repeat=n) if is_legal(
 def test_viterbi_finds_the_best_of_all_legal_paths_in_a_ragged_batch(seed, lengths):
     rng = np.random.default_rng(seed)
     batch = [rng.normal(size=(length, SCHEME.size)) for length in lengths]
-    for scores, path in zip(batch, viterbi(batch, SCHEME.legal), strict=True):
+    for scores, path in zip(batch, viterbi(batch, np.where(SCHEME.legal, 0, -np.inf)), strict=True):
         assert tuple(path) == max(LEGAL[len(scores)], key=lambda path: sum(scores[i, s] for i, s in enumerate(path)))
 
 

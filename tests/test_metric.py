@@ -46,5 +46,12 @@ def test_error_kinds():
     assert score([gold], [predicted])["errors"] == {"type": 1, "boundary": 2, "unidentified": 1, "spurious": 1}
 
 
+def test_groups_of_types():
+    gold, predicted = [Span(0, 1, "PER.NAM"), Span(1, 2, "LOC.NAM"), Span(2, 3, "PER.NOM")], [Span(0, 1, "PER.NAM")]
+    groups = score([gold], [predicted])["groups"]
+    assert {name: (row["recall"], row["support"]) for name, row in groups.items()} == {"NAM": (0.5, 2), "NOM": (0, 1)}
+    assert score([gold], [predicted], {"people": ["PER.NAM", "PER.NOM"]})["groups"]["people"]["f1"] == 2 / 3
+
+
 def test_nothing_to_find_scores_zero():
     assert score([[]], [[]])["f1"] == 0

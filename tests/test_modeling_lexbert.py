@@ -111,6 +111,40 @@ def test_adding_a_type_keeps_what_the_model_knew(build, marking):
     assert not torch.allclose(marked, plain)
 
 
+@pytest.mark.parametrize("marking", ["v1", "v2", "fused"])
+def test_a_derived_bulk_marker_acts_like_the_curated_one(build, marking):
+    model, tokenizer = build(marking, curated_bonus=0.0)
+
+    def shift(strength):
+        lexicon = Lexicon([Entry("青岛", "ORG", strength)])
+        return text_logits(model, tokenizer, [TEXT], lexicon=lexicon)[0] - text_logits(model, tokenizer, [TEXT])[0]
+
+    curated = shift("curated")
+    assert not torch.allclose(shift("bulk"), curated)
+    model.lexbert.derive_bulk_markers(["ORG"])
+    if marking == "fused":
+        model.lexbert.marker_embeddings.weight.data[8:12] *= 2
+    torch.testing.assert_close(shift("bulk"), curated)
+
+
+def test_a_crf_changes_the_path_and_survives_saving(build, tmp_path):
+    model, tokenizer = build("v1", ENTRIES, crf=True, boundary_loss=True)
+    before = tag(model, tokenizer, [TEXT])
+    single_org = model.config.scheme.states("ORG", 1)[0]
+    model.crf.transitions.data[:, single_org] = 5
+    model.save_pretrained(tmp_path)
+    [found] = tag(LexBertForTokenClassification.from_pretrained(tmp_path), tokenizer, [TEXT])
+    assert [found] == tag(model, tokenizer, [TEXT]) != before
+    assert [(entity["word"], entity["entity_group"]) for entity in found] == [(c, "ORG") for c in TEXT]
+    assert all(0.5 < entity["score"] < 1 for entity in found)
+
+
+def test_a_crf_added_at_load_time_starts_neutral(checkpoint):
+    model = LexBertForTokenClassification.from_pretrained(checkpoint, crf=True, boundary_loss=True)
+    assert not model.crf.transitions.any()
+    assert model.edge_classifier.weight.abs().max() < 1
+
+
 def test_plain_ids_are_enough_unless_they_hold_markers(build):
     model, tokenizer = build("v2", ENTRIES)
     inputs = tokenizer("天气很好", return_tensors="pt")

@@ -77,9 +77,9 @@ def test_an_entity_across_a_window_edge_stays_whole(planted, make):
     assert [spans(ner("好" * n + "青岛港" + "好" * 20)) for n in range(30)] == [[(n, n + 3, "LOC")] for n in range(30)]
 
 
-@pytest.mark.parametrize("marking", MARKINGS)
-def test_force_and_block_count_from_the_next_call(planted, make, marking):
-    ner, text = make(*planted(marking)), "青岛Blue Fern咖啡青岛港"
+@pytest.mark.parametrize("options", [*({"marking": marking} for marking in MARKINGS), {"crf": True}], ids=str)
+def test_force_and_block_count_from_the_next_call(planted, make, options):
+    ner, text = make(*planted(**options)), "青岛Blue Fern咖啡青岛港"
     ner.tokenizer.lexicon.force("blue fern", "LOC")
     ner.tokenizer.lexicon.force("blue fern咖啡", "ORG")
     ner.tokenizer.lexicon.update([("青岛", name, "block") for name in ("LOC", "ORG")])

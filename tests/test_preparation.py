@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from lexbert import Entry
 from lexbert.examples import Example
-from lexbert.preparation import MAX_TRAINING_TOKENS, build_model, gather_entries, labelled_rows
+from lexbert.lexbert_setup import set_up_lexbert
+from lexbert.preparation import MAX_TRAINING_TOKENS, gather_entries, labelled_rows
 from lexbert.settings import Settings
 from lexbert.spans import Span, spans_from_tags
 
@@ -63,5 +64,8 @@ def test_the_general_dictionary_comes_with_its_name_types():
     ],
 )
 def test_the_text_and_the_vocabulary_decide_how_to_read(encoder, text, model_type, by_character):
-    tokenizer, _ = build_model([Example(text, (Span(0, 2, "LOC"),))], [], Settings(encoder=encoder(model_type)))
-    assert tokenizer.by_character == by_character
+    examples = [Example(text, (Span(0, 2, "LOC"),))]
+    assert (
+        set_up_lexbert(examples, examples, [], Settings(encoder=encoder(model_type))).tokenizer.by_character
+        == by_character
+    )

@@ -1,7 +1,10 @@
 """Tiny encoders and data for tests, built in memory."""
 
 import json
+import os
 import string
+import subprocess
+import sys
 from pathlib import Path
 
 import torch
@@ -45,6 +48,15 @@ def write_records(path, sentences):
 
 def spans(entities):
     return [(entity["start"], entity["end"], entity["entity_group"]) for entity in entities]
+
+
+def without_project(folder, name, steps):
+    """Run steps of `without_project.py` in a fresh process, offline and with an empty cache."""
+    environment = os.environ | {"HF_HOME": str(folder / f"{name}-cache"), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-I", ROOT / "tests" / "without_project.py", f"{name}.json", *steps]
+    done = subprocess.run(command, cwd=folder, env=environment, input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return json.loads((folder / f"{name}.json").read_text())
 
 
 def _tokenizer(model_type):

@@ -28,7 +28,8 @@ def use(folder):
     inputs = tokenizer(TEXTS[1], return_tensors="pt")
     ours, stock = tf.pipeline("ner", model=str(folder), **REMOTE), tf.pipeline("ner", model=model, tokenizer=tokenizer)
     report = {
-        "marking": config.marking,
+        "marking": tokenizer.marking,
+        "model_type": config.model_type,
         "classes": [type(ours).__name__, type(stock).__name__],
         "base_model": base(**inputs).last_hidden_state.equal(model.base_model(**inputs).last_hidden_state),
         "tagged": [

@@ -1,11 +1,11 @@
 """The batches of a training epoch."""
 
 import random
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from .safe_training import SafeDataset
 from .tags import IGNORED
 
 BATCHES_PER_POOL = 50
@@ -13,7 +13,7 @@ BATCHES_PER_POOL = 50
 Batch = list[dict[str, Any]]
 
 
-def draw_batches(dataset: SafeDataset, size: int, count: int, seed: int) -> list[Batch]:
+def draw_batches(dataset: Sequence[dict[str, Any]], size: int, count: int, seed: int) -> list[Batch]:
     """Shuffle the rows, and sort them by length within pools, so that a batch needs little padding.
 
     A few batches repeat if that is needed to make `count`, which gives every process equally many.

@@ -2,34 +2,26 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from string import Template
 from typing import Any
+
+from jinja2 import Environment, StrictUndefined
 
 from .curation import sizes
 
 
-def write_card(folder: Path, config: Any, tokenizer: Any, record: Mapping[str, Any]) -> None:
-    scores = [
-        f"| {split} | {record['sentences'][split]:,} | "
-        + " | ".join(f"{record[split][name]:.4f}" for name in ("precision", "recall", "f1"))
-        + " |"
-        for split in ("dev", "test")
-        if record[split] is not None
-    ]
-    entries = {name: sum(counts.values()) for name, counts in sizes(tokenizer.lexicon).items()}
-    card = Template(files("lexbert").joinpath("model_card.md").read_text(encoding="utf-8")).substitute(
-        encoder=_code(record["settings"]["encoder"]),
-        layers=config.encoder_config.num_hidden_layers,
-        marking=config.marking,
-        entity_types=", ".join(map(_code, tokenizer.entity_types)),
-        first_type=json.dumps(tokenizer.entity_types[0], ensure_ascii=False),
-        train_sentences=f"{record['sentences']['train']:,}",
-        best_epoch=record["best_epoch"],
-        scores="\n".join(scores),
-        entries=f"{sum(entries.values()):,}",
-        entries_by_type=", ".join(f"{_code(name)} {count:,}" for name, count in entries.items()),
+def write_card(folder: Path, tokenizer: Any, record: Mapping[str, Any]) -> None:
+    environment = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
+    environment.filters.update(code=_code, literal=partial(json.dumps, ensure_ascii=False))
+    card = environment.from_string(files("lexbert").joinpath("model_card.md").read_text(encoding="utf-8")).render(
+        **record,
+        boundary=record["settings"]["architecture"] == "boundary",
+        parser=getattr(tokenizer, "parser", None),
+        takes_evidence=tokenizer.marking != "none",
+        entity_types=tokenizer.entity_types,
+        entries={name: sum(counts.values()) for name, counts in sizes(tokenizer.lexicon).items()},
     )
     (folder / "README.md").write_text(card, encoding="utf-8")
 

@@ -50,13 +50,19 @@ def load(model: Model) -> tuple[Any, Any]:
     from safetensors import SafetensorError
     from transformers.utils.logging import disable_progress_bar
 
+    from .configuration_boundary import BoundaryConfig
+    from .modeling_boundary import BoundaryForTokenClassification
     from .modeling_lexbert import LexBertForTokenClassification
+    from .tokenization_boundary import BoundaryTokenizer
     from .tokenization_lexbert import LexBertTokenizer
 
     disable_progress_bar()
     try:
-        tokenizer = LexBertTokenizer.from_pretrained(folder)
-        tagger = LexBertForTokenClassification.from_pretrained(folder)
+        is_boundary = json.loads((folder / "config.json").read_bytes()).get("model_type") == BoundaryConfig.model_type
+        tokenizer = (BoundaryTokenizer if is_boundary else LexBertTokenizer).from_pretrained(folder)
+        tagger = (BoundaryForTokenClassification if is_boundary else LexBertForTokenClassification).from_pretrained(
+            folder
+        )
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"cannot load this model: {error}", model) from error
     return tagger.to(torch.accelerator.current_accelerator(check_available=True) or "cpu"), tokenizer

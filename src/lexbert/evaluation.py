@@ -5,7 +5,7 @@ from typing import Any
 
 from .examples import Example
 from .lexicon import Lexicon, Strength
-from .scoring import ratio, score
+from .scoring import Groups, ratio, score
 from .spans import Span
 from .tagging import spans_of, tag
 
@@ -13,14 +13,20 @@ from .tagging import spans_of, tag
 def predict(
     model: Any, tokenizer: Any, examples: Sequence[Example], lexicon: Lexicon | None = None
 ) -> list[list[Span]]:
-    return [spans_of(entities) for entities in tag(model, tokenizer, [example.text for example in examples], lexicon)]
+    """Tag the examples. Their parses are used only by a boundary model that has no parser of its own."""
+    parses = [example.words for example in examples]
+    use_parses = getattr(tokenizer, "parser", None) is None and None not in parses
+    texts = [example.text for example in examples]
+    return list(map(spans_of, tag(model, tokenizer, texts, lexicon, parses=parses if use_parses else None)))
 
 
-def evaluate(model: Any, tokenizer: Any, examples: Sequence[Example], lexicon_report: bool = False) -> dict[str, Any]:
+def evaluate(
+    model: Any, tokenizer: Any, examples: Sequence[Example], lexicon_report: bool = False, groups: Groups | None = None
+) -> dict[str, Any]:
     """The scores of `scoring.score`, and with `lexicon_report` what the lexicon contributes, under `lexicon`."""
     gold = [example.entities for example in examples]
     predicted = predict(model, tokenizer, examples)
-    scores = score(gold, predicted)
+    scores = score(gold, predicted, groups)
     if lexicon_report:
         found: dict[bool, list[bool]] = {True: [], False: []}
         for example, spans in zip(examples, map(set, predicted), strict=True):

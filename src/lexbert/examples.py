@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import InputError
+from .parsing import Word
 from .spans import Span
 
 # JSON can spell these, but no tokenizer or output file takes them.
@@ -13,10 +14,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A labelled text. Its entities are sorted and distinct, and they may overlap."""
+    """A labelled text. Its entities are sorted and distinct, and they may overlap. `words` is its parse, if any."""
 
     text: str
     entities: tuple[Span, ...] = ()
+    words: tuple[Word, ...] | None = None
 
     def __post_init__(self) -> None:
         if half := _SURROGATE.search(self.text):

@@ -1,23 +1,20 @@
-"""From a user's corpus and dictionaries to a tokenizer, an untrained model and labelled rows."""
+"""What setting up a run takes in both architectures: the lexicon's entries, and labelled rows."""
 
 import logging
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
-
-from transformers import AutoTokenizer
 
 from .dictionaries import general_dictionary, read_dictionary
 from .errors import InputError
 from .examples import Example
-from .lexicon import Entry, LexiconError
-from .modeling_lexbert import LexBertForTokenClassification
-from .safe_training import SafeDataset
+from .lexicon import Entry
 from .settings import Settings
 from .sources import entity_types
-from .spans import UNSPACED, Span, fold, longest_first, without_overlaps
+from .spans import Span, fold, longest_first, without_overlaps
 from .tagging import CHARACTERS_PER_PIECE
 from .tags import IGNORED
 from .tokenization_lexbert import LexBertTokenizer
@@ -28,8 +25,20 @@ DictionarySource = str | os.PathLike[str] | Entry
 
 MAX_TRAINING_TOKENS = 500
 MAX_TYPES = 500
-MIN_WINDOW = 128
 _SENTENCE_END = re.compile(r"[。！？；\n]|[.!?;]\s")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that the training loop needs of an architecture."""
+
+    model: Any
+    tokenizer: Any
+    dataset: Any  # a sequence of rows for the stock collator
+    settings: Settings  # with the architecture's defaults filled in
+    encoder: Any  # the part that learns at `settings.lr`; the rest learns at `settings.head_lr`
+    weight_decay: float
+    before_scoring: Callable[[], None] = lambda: None
 
 
 def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example], settings: Settings) -> list[Entry]:
@@ -40,8 +49,8 @@ def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example]
         entries += (entry for entry in names if entry.word.strip())
     for source in sources:
         entries += [source] if isinstance(source, Entry) else read_dictionary(source)
-    if entries and settings.marking == "none":
-        logger.warning("With --marking none the model does not see the lexicon. Only forced and blocked words count.")
+    if entries and (settings.marking == "none" or settings.architecture == "boundary"):
+        logger.warning("This model takes no evidence from the lexicon. Only forced and blocked words count.")
     # A dictionary's `drug` is the corpus's `DRUG`.
     spelling = {fold(name): name for name in entity_types(train)}
     renamed = {name: spelling.setdefault(fold(name), name) for name in dict.fromkeys(entry.type for entry in entries)}
@@ -49,64 +58,21 @@ def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example]
     return [entry._replace(type=renamed[entry.type]) for entry in entries]
 
 
-def build_model(
-    train: Sequence[Example], entries: Sequence[Entry], settings: Settings
-) -> tuple[LexBertTokenizer, LexBertForTokenClassification]:
-    types = entity_types(train)
-    if not types:
+def check_types(train: Sequence[Example], entries: Sequence[Entry]) -> None:
+    if not (types := entity_types(train)):
         raise InputError("The training sentences have no entities. Check the file, or raise --max-examples.")
     if (count := len({*types, *(entry.type for entry in entries)})) > MAX_TYPES:
         raise InputError(
             f"The labels and dictionaries have {count:,} types, and the limit is {MAX_TYPES}. "
             "If a dictionary's second column is not a type, pass it as TYPE=FILE."
         )
-    try:
-        by_character = _reads_by_character(
-            train, AutoTokenizer.from_pretrained(settings.encoder, trust_remote_code=False).get_vocab()
-        )
-        tokenizer = LexBertTokenizer.from_encoder(settings.encoder, types, entries, settings.marking, by_character)
-        model = LexBertForTokenClassification.from_encoder(
-            settings.encoder, tokenizer, settings.layers, v2_repair=settings.v2_repair
-        )
-    except LexiconError:
-        raise
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
-    return tokenizer, model
 
 
-def _reads_by_character(examples: Sequence[Example], vocabulary: Mapping[str, int]) -> bool:
-    """Whether the text is in an unspaced script, whose characters the encoder knows."""
-    text = "".join(example.text for example in examples)
-    unspaced = UNSPACED.findall(text)
-    if len(unspaced) < 0.1 * len(text):
-        return False
-    if sum(character in vocabulary for character in unspaced) < len(unspaced) / 2:
-        logger.warning("The encoder does not know most characters of this text. Choose an --encoder for its language.")
-        return False
-    return True
-
-
-def training_rows(
-    model: LexBertForTokenClassification, tokenizer: LexBertTokenizer, train: Sequence[Example], dev: Sequence[Example]
-) -> SafeDataset:
-    """The rows to train on. This also narrows the model's window to the lengths that it will have seen."""
-    rows, inexact = labelled_rows(train, tokenizer, model.config.label2id)
-    if inexact:
+def report_unlearnable(count: int) -> None:
+    if count:
         logger.warning(
-            "Entities that cannot be learned as labelled: %d. They overlap a longer one, or cut through a word.",
-            inexact,
+            "Entities that cannot be learned as labelled: %d. They overlap a longer one, or cut through a word.", count
         )
-    longest = max(len(row["input_ids"]) for row in rows)
-    model.config.window = min(model.config.window, max(longest, MIN_WINDOW))
-    dataset = model.safe_dataset(rows, labelled_rows(dev, tokenizer, model.config.label2id)[0])
-    if dataset.hidden_share >= 0.2 and tokenizer.marking != "none":
-        logger.info(
-            "The lexicon covers the training names better than new ones. So that the model does not learn to copy it, "
-            "training hides %.0f%% of its matches on rare names.",
-            100 * dataset.hidden_share,
-        )
-    return dataset
 
 
 def labelled_rows(
@@ -114,11 +80,14 @@ def labelled_rows(
 ) -> tuple[list[dict[str, Any]], int]:
     """Tokenize and label the examples. Also count the entities that tags cannot express.
 
-    Those are the shorter of two that overlap, and those that start or end inside a word of a spaced language.
+    Those are the shorter of two that overlap, and those that start or end inside a word that the model takes whole.
     """
     limit = MAX_TRAINING_TOKENS * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
-    pieces = [piece for example in examples for piece in _split(example, limit)]
-    batch = tokenizer([piece.text for piece in pieces])
+    if "pos_ids" in tokenizer.model_input_names:  # a tree cannot be cut, and that model's memory is linear in length
+        pieces = list(examples)
+    else:
+        pieces = [piece for example in examples for piece in _split(example, limit)]
+    batch = tokenizer([piece.text for piece in pieces], parses=[piece.words for piece in pieces])
     rows, inexact = [], 0
     for index, (piece, encoding) in enumerate(zip(pieces, batch.encodings, strict=True)):
         row = {name: column[index] for name, column in batch.items()}

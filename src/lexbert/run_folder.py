@@ -57,7 +57,9 @@ class RunFolder:
         staging = self._work / "model"
         yield staging
         (staging / RECORD_FILE).write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        mode = (staging / RECORD_FILE).stat().st_mode  # safetensors makes its file readable only by its owner
         for file in staging.glob("[!.]*"):
+            file.chmod(mode)
             file.replace(self.path / file.name)
         (self._work / "state.pt").unlink()  # first, so that no state is ever left without its best weights
         shutil.rmtree(self._work)

@@ -1,16 +1,23 @@
 """Exact-span scores. An entity is right only if its start, end and type all are."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from .spans import Span
 
+Groups = Mapping[str, Collection[str]]
+
 ERROR_KINDS = ("type", "boundary", "unidentified", "spurious")
 
 
-def score(gold: Iterable[Collection[Span]], predicted: Iterable[Collection[Span]]) -> dict[str, Any]:
-    """Micro precision, recall and F1, macro F1 over the types on either side, scores by type, and errors by kind."""
+def score(
+    gold: Iterable[Collection[Span]], predicted: Iterable[Collection[Span]], groups: Groups | None = None
+) -> dict[str, Any]:
+    """Micro precision, recall and F1, macro F1 over the types on either side, scores by type, and errors by kind.
+
+    `groups` names sets of types to score together. By default, types such as `PER.NAM` are grouped by their ending.
+    """
     wanted: Counter[str] = Counter()
     found: Counter[str] = Counter()
     right: Counter[str] = Counter()
@@ -27,12 +34,22 @@ def score(gold: Iterable[Collection[Span]], predicted: Iterable[Collection[Span]
     return _rates(right.total(), found.total(), wanted.total()) | {
         "macro_f1": ratio(sum(rates["f1"] for rates in per_type.values()), len(per_type)),
         "per_type": per_type,
+        "groups": {
+            group: _rates(*(sum(counts[name] for name in names) for counts in (right, found, wanted)))
+            | {"support": sum(wanted[name] for name in names)}
+            for group, names in (_by_ending(per_type) if groups is None else groups).items()
+        },
         "errors": dict(errors),
     }
 
 
 def ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
+
+
+def _by_ending(types: Collection[str]) -> Groups:
+    endings = sorted({name.rpartition(".")[2] for name in types if "." in name})
+    return {ending: [name for name in types if name.endswith(f".{ending}")] for ending in endings}
 
 
 def _rates(right: int, found: int, wanted: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .corpora import from_dataset, read_corpus
@@ -41,4 +42,4 @@ def with_types(examples: Sequence[Example], known: Collection[str]) -> list[Exam
     renamed = {name: spelling.get(fold(name), name) for name in entity_types(examples)}
     if unknown := [name for name in renamed.values() if name not in known]:
         logger.warning("The model does not tag %s, so those entities all count as missed.", ", ".join(unknown))
-    return [Example(e.text, tuple(span._replace(type=renamed[span.type]) for span in e.entities)) for e in examples]
+    return [replace(e, entities=tuple(span._replace(type=renamed[span.type]) for span in e.entities)) for e in examples]

@@ -9,6 +9,7 @@ import typer
 
 from ..errors import InputError
 from ..lexicon import LexiconError
+from ..parsing import ParserError
 from . import lexicon, tagging, training
 
 
@@ -46,5 +47,5 @@ def _run(program: typer.Typer) -> None:
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     try:
         program()
-    except (InputError, LexiconError, OSError) as error:
+    except (InputError, LexiconError, ParserError, OSError) as error:
         sys.exit(f"Error: {error}")

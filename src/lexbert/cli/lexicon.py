@@ -47,7 +47,7 @@ def add(
     lexicon.save(model / LEXICON_FILE)
     _report("Added", added)
     if marking == "none" and any(entry.strength in (Strength.BULK, Strength.CURATED) for entry in added):
-        note("This model has --marking none, so it ignores evidence. Only --force and --block change its output.")
+        note("This model takes no evidence from the lexicon. Only --force and --block change its output.")
     elif any(entry.strength == Strength.CURATED and entry.type not in entity_types for entry in added):
         note(f"Words count as strong evidence only under a type that the model tags: {', '.join(entity_types)}.")
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from ..checkpoints import load
 from ..errors import InputError
+from ..spans import fold
 from .console import (
     JsonOption,
     LabelledArgument,
@@ -64,6 +65,9 @@ def evaluate(
     lexicon_report: Annotated[
         bool, Option("--lexicon-report", help="Add recall inside and outside the lexicon, and F1 without it.")
     ] = False,
+    group: Annotated[
+        list[str] | None, Option(metavar="NAME=TYPE,TYPE", help="Also score these types together. Repeatable.")
+    ] = None,
 ) -> None:
     """Score a model on a labelled file."""
     from ..sources import read_examples, with_types
@@ -73,7 +77,9 @@ def evaluate(
 
     from ..evaluation import evaluate as run
 
-    scores = run(tagger, tokenizer, with_types(examples, tagger.config.scheme.types), lexicon_report)
+    types = tagger.config.scheme.types
+    groups = dict(_group(spec, types) for spec in group) if group else None
+    scores = run(tagger, tokenizer, with_types(examples, types), lexicon_report, groups)
     if as_json:
         print_json(scores)
     else:
@@ -100,9 +106,19 @@ def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> t
     return tagger, tokenizer
 
 
+def _group(spec: str, types: Sequence[str]) -> tuple[str, set[str]]:
+    name, _, members = spec.partition("=")
+    spelling = {fold(known): known for known in types}
+    wanted = {member.strip() for member in fold(members).split(",")}
+    if not name or not wanted <= spelling.keys():
+        raise InputError(f"Cannot read the group {spec!r}. Write NAME=TYPE,TYPE with types among: {', '.join(types)}.")
+    return name, {spelling[member] for member in wanted}
+
+
 def _print_scores(scores: dict[str, Any]) -> None:
     total = scores | {"support": sum(row["support"] for row in scores["per_type"].values())}
-    rows = [*scores["per_type"].items(), ("(all)", total)]
+    groups = ((f"({name})", row) for name, row in scores["groups"].items())
+    rows = [*scores["per_type"].items(), *groups, ("(all)", total)]
     print_table(
         ("Type", "Precision", "Recall", "F1", "Entities"),
         ((name, row["precision"], row["recall"], row["f1"], row["support"]) for name, row in rows),

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
-from ..settings import Marking, Precision, Settings, V2Repair
+from ..settings import DEFAULT_PARSER, Architecture, Marking, Precision, Settings, V2Repair
 from .console import note, print_json
 
 Encoder = Annotated[str, Option(metavar="NAME", help="A BERT-like encoder: a Hub id or a folder.")]
@@ -24,13 +24,28 @@ def train(
     add_training_names: Annotated[
         bool, Option("--add-training-names", help="Save the labelled names in the lexicon. They may be personal data.")
     ] = False,
+    architecture: Annotated[
+        Architecture, Option(help="Lex-BERT, or the light Boundary-Enhanced NER.")
+    ] = Settings.architecture,
     marking: Annotated[Marking, Option(help="How matches reach the encoder.")] = Settings.marking,
     v2_repair: Annotated[V2Repair, Option(help="How V2's markers reach the labels.")] = Settings.v2_repair,
+    crf: Annotated[bool, Option(help="Give Lex-BERT a learned CRF.")] = Settings.crf,
+    boundary_loss: Annotated[
+        bool | None, Option(help="Also learn entities' heads and tails. By default, only the boundary model does.")
+    ] = None,
+    graph_attention: Annotated[bool, Option(help="Boundary model: attend over the dependency tree.")] = True,
+    parser: Annotated[
+        str | None, Option(metavar="NAME", help=f"Boundary model: a spaCy pipeline. For raw text, {DEFAULT_PARSER}.")
+    ] = None,
+    vectors: Annotated[
+        str | None, Option(metavar="FILE|NAME", help="Boundary model: a word2vec text file, or a spaCy pipeline.")
+    ] = None,
+    hidden_size: Annotated[int | None, Option(metavar="N", help="Boundary model: the size of its states.")] = None,
     encoder: Encoder = Settings.encoder,
     layers: Layers = None,
     max_examples: Annotated[int | None, Option(metavar="N", help="Train on only the first N sentences.")] = None,
     epochs: Annotated[int | None, Option(metavar="N", help="By default 4, or up to 20 for a small corpus.")] = None,
-    lr: Annotated[float | None, Option(metavar="X", help="The encoder's rate. By default, set by its depth.")] = None,
+    lr: Annotated[float | None, Option(metavar="X", help="The encoder's learning rate.")] = None,
     head_lr: Annotated[float, Option(metavar="X", help="The rate of the markers and the head.")] = Settings.head_lr,
     batch_size: Annotated[int, Option(metavar="N", help="Sentences a batch, in each process.")] = Settings.batch_size,
     accumulation: Annotated[int, Option(metavar="N", help="Batches an optimizer step.")] = Settings.accumulation,

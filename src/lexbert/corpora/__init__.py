@@ -9,6 +9,7 @@ from ..files import StrPath, decode, read_bytes
 from .columns import read_columns
 from .containers import PARQUET_SIGNATURE, dataset_rows, json_rows, parquet_rows
 from .corpus import Corpus
+from .parsed import is_parsed, read_parsed
 from .rows import read_rows
 
 __all__ = ["Corpus", "from_dataset", "read_corpus"]
@@ -19,14 +20,14 @@ _JSON_START = re.compile(r"""^\s*(\[\s*)?\{\s*["']\w|\A\s*\[\s*\]\s*\Z""", re.MU
 
 
 def read_corpus(path: StrPath) -> Corpus:
-    """Read tag columns, JSON, JSON Lines or Parquet."""
+    """Read tag columns, parsed columns, JSON, JSON Lines or Parquet."""
     data = read_bytes(path)
     if data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE):
         return read_rows(parquet_rows(data, path), path, unit="row")
     text = decode(data, os.fspath(path))
     if _JSON_START.search(text.lstrip()[:500]):
         return read_rows(json_rows(text, path), path, unit="line")
-    return read_columns(text, path)
+    return read_parsed(text, path) if is_parsed(text) else read_columns(text, path)
 
 
 def from_dataset(dataset: Iterable[Mapping[str, Any]]) -> Corpus:

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..errors import InputError
 from ..examples import Example
 from ..files import StrPath
+from ..parsing import Word
 from ..spans import Span, fold, join_words, spans_from_tags
 from .schemes import marks_ends, orphans, unclosed
 
@@ -76,9 +77,18 @@ class CorpusBuilder:
             covered = max(covered, span.end)
 
     def add_tagged(
-        self, tokens: Sequence[str], tags: Sequence[str], places: Sequence[int], text: str | None, place: int
+        self,
+        tokens: Sequence[str],
+        tags: Sequence[str],
+        places: Sequence[int],
+        text: str | None,
+        place: int,
+        syntax: Sequence[tuple[str, int]] | None = None,
     ) -> None:
-        """Add tokens with a standard tag and a place each. `text`, where the source has it, gives the true spacing."""
+        """Add tokens with a standard tag and a place each. `text`, where the source has it, gives the true spacing.
+
+        `syntax` has each token's part of speech and head.
+        """
         starts = None if text is None else _align(tokens, text)
         if text is None or starts is None:
             if text is not None:
@@ -88,7 +98,10 @@ class CorpusBuilder:
             Span(starts[first], starts[stop - 1] + len(tokens[stop - 1]), entity_type)
             for first, stop, entity_type in spans_from_tags(_one_spelling(tags))
         ]
-        self.add(Example(text, tuple(spans)), place)
+        words = None
+        if syntax is not None:
+            words = tuple(Word(s, s + len(t), *rest) for s, t, rest in zip(starts, tokens, syntax, strict=True))
+        self.add(Example(text, tuple(spans), words), place)
         self._orphans += [places[index] for index in orphans(tags)]
         self._unclosed += [places[index] for index in unclosed(tags)]
         self._marks_ends = self._marks_ends or marks_ends(tags)
@@ -141,4 +154,4 @@ def _respellings(examples: Sequence[Example]) -> dict[str, str]:
 
 def _respelled(example: Example, respellings: dict[str, str]) -> Example:
     spans = (span._replace(type=respellings.get(span.type, span.type)) for span in example.entities)
-    return Example(example.text, tuple(spans))
+    return replace(example, entities=tuple(spans))

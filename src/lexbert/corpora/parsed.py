@@ -1,0 +1,80 @@
+"""Parsed files: each line has a word, its part of speech, its head and its entity tag."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..files import StrPath, split_lines
+from ..parsing import ROOT
+from .corpus import Corpus, CorpusBuilder
+from .schemes import parse_tag
+
+_CONLLU = re.compile(r"^\d+(?:\t[^\t\r\n]*){5}\t\d+\t[^\t\r\n]*\t[^\t\r\n]*\t", re.MULTILINE)
+# Word, part of speech, tag, head and relation, as Boundary-Enhanced NER was released with.
+_FIVE_COLUMNS = re.compile(
+    r"(?P<word>.+?)[ \t]+\[POS\](?P<pos>\S+)[ \t]+(?P<tag>\S+)[ \t]+(?P<head>\S+)[ \t]+\S+\s*", re.I
+)
+_TAG_IN_MISC = re.compile(r"(?:^|\|)(?:ne|ner|name)=([^|]+)", re.IGNORECASE)
+_TEXT = re.compile(r"# ?text ?= ?(.*)")
+_SAMPLE_CHARACTERS = 10_000
+
+
+class _Line(NamedTuple):
+    number: int
+    word: str
+    pos: str
+    tag: str
+    head: int  # counted from 1, with 0 for the root
+
+
+def is_parsed(text: str) -> bool:
+    lines = split_lines(text[:_SAMPLE_CHARACTERS])
+    return any(_CONLLU.match(line) or _FIVE_COLUMNS.fullmatch(line) for line in lines)
+
+
+def read_parsed(text: str, path: StrPath) -> Corpus:
+    builder = CorpusBuilder(path, "line")
+    for blank, group in groupby(enumerate(split_lines(text), 1), key=lambda item: not item[1].strip()):
+        block = list(group)
+        if blank or not (lines := list(_word_lines(block, builder))):
+            continue
+        for index, line in enumerate(lines, 1):
+            if line.head > len(lines) or line.head == index:
+                raise InputError(
+                    f"the head {line.head} is not another of this sentence's {len(lines)} words. "
+                    "Count them from 1, and give the root 0.",
+                    path,
+                    line.number,
+                )
+        numbers, words, _, tags, _ = zip(*lines, strict=True)
+        stated = next((found[1] for _, line in block if (found := _TEXT.fullmatch(line))), None)
+        syntax = [(line.pos, line.head - 1 if line.head else ROOT) for line in lines]
+        builder.add_tagged(words, tags, numbers, stated, numbers[0], syntax)
+    corpus = builder.build()
+    if _CONLLU.search(text) and not any(example.entities for example in corpus.examples):
+        raise InputError("this CoNLL-U file has no entities. Put their tags in the last column, as NE=B-PER.", path)
+    return corpus
+
+
+def _word_lines(block: Sequence[tuple[int, str]], builder: CorpusBuilder) -> Iterator[_Line]:
+    for number, line in block:
+        cells = line.rstrip().split("\t")
+        with builder.at(number):
+            if found := _FIVE_COLUMNS.fullmatch(line):
+                word, pos, tag, head = found.groups()
+            elif line.startswith("#") or re.fullmatch(r"\d+[-.]\d+", cells[0]):  # or a multiword token or empty node
+                continue
+            elif len(cells) == 10:
+                in_misc = _TAG_IN_MISC.search(cells[9])
+                word, pos, head = cells[1], cells[3] if cells[4] == "_" else cells[4], cells[6]
+                tag = in_misc[1] if in_misc else "O"
+            else:
+                raise InputError(
+                    f"cannot read {line[:40]!r}. Write CoNLL-U's ten columns, or: word [POS]NN B-PER head relation"
+                )
+            if not head.isdecimal():
+                raise InputError(f"the head {head!r} is not a number. Count words from 1, and give the root 0.")
+            parsed = _Line(number, word, pos.upper(), parse_tag(tag), int(head))
+        yield parsed

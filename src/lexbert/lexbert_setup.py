@@ -1,0 +1,80 @@
+"""Setting up a Lex-BERT run: its tokenizer, its untrained model and its rows."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from transformers import AutoTokenizer
+
+from .errors import InputError
+from .examples import Example
+from .lexicon import Entry, LexiconError
+from .modeling_lexbert import LexBertForTokenClassification
+from .preparation import Setup, labelled_rows, report_unlearnable
+from .settings import Settings
+from .sources import entity_types
+from .spans import UNSPACED
+from .tokenization_lexbert import LexBertTokenizer
+
+logger = logging.getLogger(__name__)
+
+MIN_WINDOW = 128
+
+
+def set_up_lexbert(
+    train: Sequence[Example], dev: Sequence[Example], entries: Sequence[Entry], settings: Settings
+) -> Setup:
+    tokenizer, model = _build(train, entries, settings)
+    rows, unlearnable = labelled_rows(train, tokenizer, model.config.label2id)
+    report_unlearnable(unlearnable)
+    # The model should read few positions that it was not trained on.
+    model.config.window = min(model.config.window, max(MIN_WINDOW, *(len(row["input_ids"]) for row in rows)))
+    dataset = model.safe_dataset(rows, labelled_rows(dev, tokenizer, model.config.label2id)[0])
+    if dataset.hidden_share >= 0.2 and tokenizer.marking != "none":
+        logger.info(
+            "The lexicon covers the training names better than new ones. So that the model does not learn to copy it, "
+            "training hides %.0f%% of its matches on rare names.",
+            100 * dataset.hidden_share,
+        )
+    # Fixed, so that the characters which training never sees keep their place among the others.
+    model.get_input_embeddings().requires_grad_(False)
+    layers = model.config.encoder_config.num_hidden_layers
+    rate = 1.5e-4 * min(3 / layers, 1) ** (2 / 3)  # deeper encoders need less: 6e-5 at 12 layers
+    return Setup(
+        model,
+        tokenizer,
+        dataset,
+        settings.with_defaults(lr=rate, layers=layers, boundary_loss=False),
+        encoder=model.lexbert.encoder,
+        weight_decay=0.01,
+        before_scoring=partial(model.lexbert.derive_bulk_markers, dataset.types_without_bulk),
+    )
+
+
+def _build(
+    train: Sequence[Example], entries: Sequence[Entry], settings: Settings
+) -> tuple[LexBertTokenizer, LexBertForTokenClassification]:
+    config = {"v2_repair": settings.v2_repair, "crf": settings.crf, "boundary_loss": bool(settings.boundary_loss)}
+    try:
+        vocabulary = AutoTokenizer.from_pretrained(settings.encoder, trust_remote_code=False).get_vocab()
+        tokenizer = LexBertTokenizer.from_encoder(
+            settings.encoder, entity_types(train), entries, settings.marking, _reads_by_character(train, vocabulary)
+        )
+        model = LexBertForTokenClassification.from_encoder(settings.encoder, tokenizer, settings.layers, **config)
+    except LexiconError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
+    return tokenizer, model
+
+
+def _reads_by_character(examples: Sequence[Example], vocabulary: Mapping[str, int]) -> bool:
+    """Whether the text is in an unspaced script, whose characters the encoder knows."""
+    text = "".join(example.text for example in examples)
+    unspaced = UNSPACED.findall(text)
+    if len(unspaced) < 0.1 * len(text):
+        return False
+    if sum(character in vocabulary for character in unspaced) < len(unspaced) / 2:
+        logger.warning("The encoder does not know most characters of this text. Choose an --encoder for its language.")
+        return False
+    return True

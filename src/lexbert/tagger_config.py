@@ -1,0 +1,1 @@
+../../tagger_config.py

@@ -5,15 +5,12 @@
 Runs that `small_setting.jsonl` already holds are skipped, and a stopped one resumes. Delete that file to start afresh.
 """
 
-import argparse
-import json
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 from editing import measure_editing
+from runner import Result, percent, run_benchmark
 
 from lexbert.checkpoints import load
 from lexbert.dictionaries import read_dictionary
@@ -23,7 +20,6 @@ from lexbert.scoring import score
 from lexbert.sources import read_examples
 from lexbert.train import train
 
-RESULTS = Path(__file__).with_suffix(".jsonl")
 SMALL: dict[str, Any] = {"layers": 3, "max_examples": 1000, "epochs": 4, "eval_every": 4}
 SYSTEMS: dict[str, dict[str, Any]] = {
     "none": {"marking": "none"},
@@ -31,9 +27,10 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "v2-word": {"marking": "v2", "v2_repair": "word"},
     "v2-paper": {"marking": "v2", "v2_repair": "paper"},
     "fused": {"marking": "fused"},
+    "fused-crf": {"marking": "fused", "crf": True},
+    "fused-boundary": {"marking": "fused", "boundary_loss": True},
     "fused-labels": {"marking": "fused"},  # its only dictionary is the names of its training sentences
 }
-RUNS = [f"{system}:0" for system in SYSTEMS] + [f"{s}:{n}" for s in ("none", "fused", "fused-labels") for n in (1, 2)]
 
 
 def dictionary(folder: Path, system: str) -> list[Entry]:
@@ -48,8 +45,8 @@ def dictionary(folder: Path, system: str) -> list[Entry]:
     return [entry for spec in specs for entry in read_dictionary(spec) if len(entry.word) > 1]
 
 
-def run(folder: Path, models: Path, system: str, seed: int) -> dict[str, Any]:
-    output, options = models / f"{system}-{seed}", SMALL | SYSTEMS[system] | {"seed": seed}
+def run(corpora: Path, output: Path, system: str, seed: int) -> Result:
+    folder, options = corpora / "ecommerce", SMALL | SYSTEMS[system] | {"seed": seed}
     lexicon = dictionary(folder, system)
     train(folder / "train.txt.bieos", folder / "dev.txt.bieos", output, lexicon=lexicon, resume=True, **options)
     model, tokenizer = load(output)
@@ -57,8 +54,6 @@ def run(folder: Path, models: Path, system: str, seed: int) -> dict[str, Any]:
     gold = [example.entities for example in dev + test]
     predicted, cut = predict(model, tokenizer, dev + test), len(dev)
     result = {
-        "system": system,
-        "seed": seed,
         "dev_f1": score(gold[:cut], predicted[:cut])["f1"],
         "test_f1": score(gold[cut:], predicted[cut:])["f1"],
         "pooled_f1": score(gold, predicted)["f1"],
@@ -70,49 +65,23 @@ def run(folder: Path, models: Path, system: str, seed: int) -> dict[str, Any]:
     return result
 
 
-def read_results() -> list[dict[str, Any]]:
-    return [json.loads(line) for line in RESULTS.read_text().splitlines()] if RESULTS.exists() else []
-
-
-def print_tables(results: Sequence[dict[str, Any]]) -> None:
-    by_system = defaultdict(list)
-    for result in sorted(results, key=lambda result: (list(SYSTEMS).index(result["system"]), result["seed"])):
-        by_system[result["system"]].append(result)
+def print_tables(by_system: dict[str, list[Result]]) -> None:
     print("| System | Seeds | Dev | Test | Pooled | Pooled, by seed |\n|---|---|---|---|---|---|")
     for system, runs in by_system.items():
-        means = (_percent(run[f"{split}_f1"] for run in runs) for split in ("dev", "test", "pooled"))
+        means = (percent(run[f"{split}_f1"] for run in runs) for split in ("dev", "test", "pooled"))
         print(f"| `{system}` | {len(runs)} | {' | '.join(means)} | {_each(run['pooled_f1'] for run in runs)} |")
-    if runs := by_system["fused"]:
+    if runs := by_system.get("fused"):
         emptied = [run["emptied_pooled_f1"] for run in runs]
-        print(f"| `fused`, lexicon emptied | {len(runs)} | | | {_percent(emptied)} | {_each(emptied)} |")
+        print(f"| `fused`, lexicon emptied | {len(runs)} | | | {percent(emptied)} | {_each(emptied)} |")
         print("\n| Added as | Misses fixed | Right answers kept | Wrong occurrences turned down |\n|---|---|---|---|")
         for strength in ("curated", "force"):
             columns = [[run[strength][name] for run in runs] for name in ("fixed", "kept", "turned_down")]
-            print(f"| {strength} | " + " | ".join(f"{_percent(values)} ({_each(values)})" for values in columns) + " |")
-
-
-def _percent(values: Iterable[float]) -> str:
-    return f"{100 * mean(values):.1f}"
+            print(f"| {strength} | " + " | ".join(f"{percent(values)} ({_each(values)})" for values in columns) + " |")
 
 
 def _each(values: Iterable[float]) -> str:
-    return ", ".join(_percent([value]) for value in values)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpora", type=Path, help="the folder that holds ecommerce/")
-    parser.add_argument("runs", nargs="*", default=RUNS, metavar="SYSTEM:SEED", help=f"of {', '.join(SYSTEMS)}")
-    parser.add_argument("--models", type=Path, default=Path("runs"), help="where to keep the trained models")
-    arguments = parser.parse_args()
-    for name in arguments.runs:
-        if name not in {f"{result['system']}:{result['seed']}" for result in read_results()}:
-            system, _, seed = name.partition(":")
-            result = run(arguments.corpora / "ecommerce", arguments.models, system, int(seed))
-            with RESULTS.open("a") as file:
-                file.write(json.dumps(result) + "\n")
-    print_tables(read_results())
+    return ", ".join(percent([value]) for value in values)
 
 
 if __name__ == "__main__":
-    main()
+    run_benchmark(__doc__, Path(__file__).with_suffix(".jsonl"), list(SYSTEMS), run, print_tables)

@@ -1,13 +1,13 @@
 """From state scores to the best legal path, under the lexicon's rules."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .markers import BLOCK, CURATED, FORCE, Mark
+from .markers import BLOCK, CURATED, FORCE, Mark, check_types
 from .spans import Span, longest_first, without_overlaps
 from .tags import OUTSIDE, TagScheme
 
@@ -26,8 +26,9 @@ class Rules:
     continuations: Sequence[int] = ()  # nor between such a token and the one before it
 
     @classmethod
-    def from_marks(cls, marks: Iterable[Mark], types: Sequence[str], scheme: TagScheme, **others: Any) -> Self:
+    def from_marks(cls, marks: Sequence[Mark], types: Sequence[str], scheme: TagScheme, **others: Any) -> Self:
         """The rules among a text's matches. `types` are the lexicon's, of which the model may not tag all."""
+        check_types(marks, types)
         spans: dict[int, list[Span]] = {CURATED: [], FORCE: [], BLOCK: []}
         for mark in marks:
             if mark.strength in spans and types[mark.type] in scheme.types:

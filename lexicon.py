@@ -1,6 +1,7 @@
 """The editable dictionary: its entries, its matcher and its file."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
@@ -17,6 +18,9 @@ LEXICON_FILE = "lexicon.txt"
 HEADER = "# lexbert lexicon, format 1: word, type and strength, separated by tabs"
 UNTYPED = "WORD"
 MAX_WORD_LENGTH = 1000
+
+# Matching skips soft hyphens, zero-width characters and direction marks, as the tokenizer does, and repeated spaces.
+_SKIPPED = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]|(?<= ) ")
 
 
 class LexiconError(ValueError):
@@ -75,8 +79,8 @@ class Lexicon:
         self.entity_types = types if entity_types is None else entity_types
         self._senses: dict[str, Senses] = {}
         self._lengths: dict[str, int] = {}  # a word's first two characters -> bit n set if one has length n
-        self._origin: Path | None = None
-        self._unsaved: dict[tuple[str, str], Entry | None] = {}  # edits since `_origin` was read; None is a removal
+        # For each file that was read or written, the edits made since. None is a removal.
+        self._unsaved: dict[Path, dict[tuple[str, str], Entry | None]] = {}
         self._lock = threading.RLock()
         checked_sense = cache(self._checked_sense)
         for word, entry_type, strength in entries:
@@ -110,7 +114,7 @@ class Lexicon:
         with self._lock:
             removed = [entry for entry in self.lookup(word) if wanted in (None, entry.type)]
             for entry in removed:
-                self._discard(fold(entry.word), entry.type)
+                self._discard(_key(entry.word), entry.type)
                 self._remember(entry, None)
         return removed
 
@@ -122,11 +126,11 @@ class Lexicon:
 
     def lookup(self, word: str) -> list[Entry]:
         """The entries of a word, one for each of its types."""
-        return self._entries(fold(" ".join(word.split())))
+        return self._entries(_key(word))
 
     def find(self, text: str) -> list[Match]:
         """Every occurrence of every entry, overlapping ones too, ordered by start and then by length."""
-        folded = fold(text)
+        folded, positions = _searchable(text)
         senses, lengths = self._senses, self._lengths
         matches: list[Match] = []
         for start, character in enumerate(folded):
@@ -139,7 +143,7 @@ class Lexicon:
                     break
                 key = folded[start:end]
                 if key in senses and not splits_word(folded, start) and not splits_word(folded, end):
-                    matches += [Match(start, end, entry) for entry in self._entries(key)]
+                    matches += [Match(positions[start], positions[end - 1] + 1, entry) for entry in self._entries(key)]
         return matches
 
     def __contains__(self, word: str) -> bool:
@@ -160,8 +164,9 @@ class Lexicon:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            state = {name: value for name, value in vars(self).items() if name != "_lock"}
-            return state | {name: state[name].copy() for name in ("_senses", "_lengths", "_unsaved")}
+            unsaved = {path: edits.copy() for path, edits in self._unsaved.items()}
+            tables = {"_senses": self._senses.copy(), "_lengths": self._lengths.copy(), "_unsaved": unsaved}
+            return {"types": self.types, "entity_types": self.entity_types} | tables
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
@@ -180,24 +185,24 @@ class Lexicon:
                 lexicon._read(lines, path)
         except UnicodeDecodeError:
             raise LexiconError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
-        lexicon._origin = Path(path).resolve()
+        lexicon._unsaved[Path(path).resolve()] = {}
         return lexicon
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the entries atomically.
 
-        Saving to the file that this lexicon came from applies its edits to what the file holds now, so that the edits
-        which another process saved meanwhile are kept, in the file and here.
+        Saving to a file that this lexicon has read or written applies its edits to what the file holds now, so that the
+        edits which another process saved meanwhile are kept, in the file and here.
         """
-        path = Path(path)
+        # A link to a shared file is followed, but not one into the Hub's cache, where files are named by their content.
+        path = Path(path).absolute() if Path(path).resolve().parent.name == "blobs" else Path(path).resolve()
         with self._lock, FileLock(path.with_name(f".{path.name}.lock")):
-            if path.exists() and path.resolve() == self._origin:
-                self._rebase(self.load(path, self.types, self.entity_types))
+            if path.exists() and path in self._unsaved:
+                self._rebase(path)
             with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
                 file.write(HEADER + "\n")
                 file.writelines("\t".join(entry) + "\n" for entry in self)
-            if self._origin in (None, path.resolve()):
-                self._origin, self._unsaved = path.resolve(), {}
+            self._unsaved[path] = {}
 
     def _read(self, lines: Iterable[str], path: str | os.PathLike[str]) -> None:
         read_sense = cache(self._read_sense)  # a million lines have a handful of different endings
@@ -218,8 +223,9 @@ class Lexicon:
             raise LexiconError("this line has no type. Write the word, a tab and its type.")
         return self._checked_sense(entry_type, strength or Strength.CURATED)
 
-    def _rebase(self, saved: "Lexicon") -> None:
-        for (key, entry_type), entry in self._unsaved.items():
+    def _rebase(self, path: Path) -> None:
+        saved = self.load(path, self.types, self.entity_types)
+        for (key, entry_type), entry in self._unsaved[path].items():
             if entry is None:
                 saved._discard(key, entry_type)
             else:
@@ -227,14 +233,14 @@ class Lexicon:
         self._senses, self._lengths = saved._senses, saved._lengths
 
     def _remember(self, entry: Entry, outcome: Entry | None) -> None:
-        if self._origin is not None:
-            self._unsaved[fold(entry.word), entry.type] = outcome
+        for edits in self._unsaved.values():
+            edits[_key(entry.word), entry.type] = outcome
 
     def _entries(self, key: str) -> list[Entry]:
         return [Entry(spelling or key, type, strength) for spelling, type, strength in self._senses.get(key, ())]
 
     def _store(self, word: str, entry_type: str, strength: Strength) -> None:
-        key = fold(word)
+        key = _key(word)
         senses: Senses = (("" if key == word else word, entry_type, strength),)
         if known := self._senses.get(key):
             others = [sense for sense in known if sense[1] != entry_type]
@@ -276,8 +282,20 @@ class Lexicon:
         return candidates[0]
 
 
+def _searchable(text: str) -> tuple[str, Sequence[int]]:
+    """The text as words are compared, and the place in `text` of each of its characters."""
+    folded = fold(text)
+    if not (skipped := {found.start() for found in _SKIPPED.finditer(folded)}):
+        return folded, range(len(text))
+    return _SKIPPED.sub("", folded), [position for position in range(len(text)) if position not in skipped]
+
+
+def _key(word: str) -> str:
+    return fold(word) if word.isalnum() else _SKIPPED.sub("", fold(word)).strip()
+
+
 def _checked_word(word: str) -> str:
     word = " ".join(word.split())
-    if not 0 < len(word) <= MAX_WORD_LENGTH:
-        raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} characters, and this one has {len(word):,}.")
+    if len(word) > MAX_WORD_LENGTH or not (word.isalnum() or _key(word)):
+        raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} visible characters, unlike {word[:20]!r}.")
     return word

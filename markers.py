@@ -38,6 +38,11 @@ class Mark(NamedTuple):
         return Mark(self.start + by, self.end + by, self.type, self.strength)
 
 
+def check_types(marks: Sequence[Mark], model_types: Sequence[str]) -> None:
+    if any(mark.type >= len(model_types) for mark in marks):
+        raise ValueError("The tokenizer has types that the model lacks. Call `model.adopt_types(tokenizer)`.")
+
+
 class Marked(NamedTuple):
     input_ids: list[int]
     sources: list[int | None]  # for each position, the index of its text token, if it is one

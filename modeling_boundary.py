@@ -20,7 +20,7 @@ from .decoding import Rules, decode, label_probabilities, peaked
 from .markers import Mark
 from .star import GraphAttention, StarTransformer, run_gru, tree_edges
 from .tags import IGNORED, OUTSIDE, TagScheme
-from .tokenization_boundary import FIRST_TEXT_ID, NO_WORD, UNKNOWN
+from .tokenization_boundary import FIRST_TEXT_ID, NO_WORD, UNKNOWN, BoundaryTokenizer
 
 MAX_WORD_CHARACTERS = 32  # the character GRU reads no more of a word, so that one long link does not pad a whole batch
 
@@ -162,6 +162,10 @@ class BoundaryForTokenClassification(BoundaryPreTrainedModel):
         self.crf = CRF(config.scheme.size)
         self.edge_classifiers = nn.ModuleList(nn.Linear(config.hidden_size, 1) for _ in range(2 * config.boundary_loss))
         self.post_init()
+
+    def adopt_types(self, tokenizer: BoundaryTokenizer) -> None:
+        """Let the lexicon force and block the types that `tokenizer.add_types` added."""
+        self.config.lexicon_types = list(tokenizer.lexicon_types)
 
     @can_return_tuple
     def forward(

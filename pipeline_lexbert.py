@@ -27,7 +27,7 @@ class LexBertPipeline(TokenClassificationPipeline):
         own = {name: value for name, value in kwargs.items() if name not in ("batch_size", "num_workers")}
         options = self._postprocess_params | self._sanitize_parameters(**own)[2]
         per_token = options.get("aggregation_strategy", AggregationStrategy.NONE) == AggregationStrategy.NONE
-        if per_token or kwargs.get("is_split_into_words") or "O" not in self.model.config.label2id:
+        if per_token or kwargs.get("is_split_into_words") or not self.model.config.scheme.types:
             if options.get("explain") or parses is not None:
                 raise ValueError('explain and parses need whole texts and aggregation_strategy="simple".')
             return super().__call__(inputs, **kwargs)

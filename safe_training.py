@@ -73,10 +73,15 @@ class SafeDataset(Dataset[dict[str, Any]]):
 
     @property
     def types_without_bulk(self) -> list[str]:
-        """The entity types that no dictionary entry matched, so that these rows cannot teach their bulk markers."""
-        matched = {self._types[mark.type] for sentence in self._sentences for mark in sentence.marks}
-        labelled = {entity.type for sentence in self._sentences for entity in sentence.entities}
-        return sorted(labelled.intersection(self._types) - matched)
+        """The entity types whose bulk markers these rows never show on an entity, and so cannot teach."""
+        labelled: set[str] = set()
+        shown: set[str] = set()
+        for sentence in self._sentences:
+            rates = self._rare_marks(sentence)
+            visible = {(mark.start, mark.end, self._types[mark.type]) for mark in sentence.marks if rates.get(mark, 1)}
+            labelled.update(entity.type for entity in sentence.entities)
+            shown.update(entity.type for entity in sentence.entities if entity in visible)
+        return sorted(labelled.intersection(self._types) - shown)
 
     def __len__(self) -> int:
         return len(self._sentences)

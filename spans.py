@@ -47,6 +47,13 @@ def without_overlaps(ranked: Iterable[RangeT]) -> list[RangeT]:
     return sorted(kept, key=lambda item: item.start)
 
 
+def trimmed(span: Span, text: str) -> Span:
+    """The span without the white space at its edges."""
+    word = text[span.start : span.end]
+    start = span.end - len(word.lstrip())
+    return Span(start, start + len(word.strip()), span.type)
+
+
 def spans_from_tags(tags: Iterable[str]) -> list[Span]:
     """Read token spans from BIO, BIOES or BMES tags. A tag that continues nothing starts an entity."""
     spans: list[Span] = []

@@ -46,6 +46,8 @@ def tag(
     it, and says whether it is `found_without_entries`, which takes one more pass for each entity. `parses` has each
     text's words, for a boundary model that was trained on parsed files.
     """
+    if not model.config.scheme.types:
+        raise ValueError("This model's labels are not tags such as B-PER, so they mark no entities.")
     lexicon = tokenizer.lexicon if lexicon is None else lexicon
     results: list[list[Entity]] = [[] for _ in texts]
     for batch in _batches(texts):
@@ -54,9 +56,9 @@ def tag(
         for index, entities in zip(batch, found, strict=True):
             results[index] = entities
     if explain:
-        for text, entities in zip(texts, results, strict=True):
+        for index, entities in enumerate(results):
             for entity in entities:
-                _explain(model, tokenizer, text, entity, lexicon)
+                _explain(model, tokenizer, texts[index], entity, lexicon, None if parses is None else [parses[index]])
     return results
 
 
@@ -99,9 +101,10 @@ def _tag_batch(
     return results
 
 
-def _explain(model: Any, tokenizer: Any, text: str, entity: Entity, lexicon: Lexicon) -> None:
+def _explain(model: Any, tokenizer: Any, text: str, entity: Entity, lexicon: Lexicon, parses: Any) -> None:
     # Only nearby text can matter, and leaving out the rest keeps the cost linear in a document's length.
     reach = getattr(model.config, "window", EXPLAINED_CONTEXT) * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
+    reach = reach if parses is None else len(text)  # a given tree cannot be cut
     shift = max(entity["start"] - reach, 0)
     context = text[shift : entity["end"] + reach]
     span = Span(entity["start"] - shift, entity["end"] - shift, entity["entity_group"])
@@ -114,4 +117,4 @@ def _explain(model: Any, tokenizer: Any, text: str, entity: Entity, lexicon: Lex
     entity["found_without_entries"] = True
     if behind:
         others = Lexicon({match.entry for match in matches} - {match.entry for match in behind})
-        entity["found_without_entries"] = span in spans_of(_tag_batch(model, tokenizer, [context], others)[0])
+        entity["found_without_entries"] = span in spans_of(_tag_batch(model, tokenizer, [context], others, parses)[0])

@@ -170,7 +170,8 @@ class LexBertTokenizer(TokenizersBackend):
             tokens = list(map(_Token, stock.ids, stock.tokens, stock.offsets, stock.word_ids))
             for start, end in self._parts(len(tokens), size, stride, return_overflowing_tokens):
                 part = tokens[start:end]
-                inside = [mark.shifted(-start) for mark in read.marks if start <= mark.start and mark.end <= end]
+                nearby = read.marks[bisect_left(read.marks, (start,)) : bisect_left(read.marks, (end,))]
+                inside = [mark.shifted(-start) for mark in nearby if mark.end <= end]
                 room = None if size is None else size - len(part)
                 marked = template.apply([token.id for token in part], inside, room, add_special_tokens)
                 encodings.append(self._encoding(part, marked))
@@ -221,10 +222,11 @@ class LexBertTokenizer(TokenizersBackend):
         marks = []
         for start, end, entry in lexicon.find(text):
             first, stop = bisect_right(ends, start), bisect_left(starts, end)
+            name = entry.type if entry.type in self.lexicon_types else self._lexicon.known_type(entry.type)
             # Only entity types have labels from which training could teach a curated marker.
-            strength = _STRENGTH_CODES[entry.strength] if entry.type in self.entity_types else BULK
+            strength = _STRENGTH_CODES[entry.strength] if name in self.entity_types else BULK
             if first < stop:
-                marks.append(Mark(first, stop, self.lexicon_types.index(entry.type), strength))
+                marks.append(Mark(first, stop, self.lexicon_types.index(name), strength))
         if self.marking == "none" and any(mark.strength == CURATED for mark in marks):
             warnings.warn("This model takes no evidence from the lexicon. Force the word instead.", stacklevel=1)
         return marks

@@ -1,5 +1,6 @@
 """From a padded batch to what the encoder reads: windows, their positions, and V2's anchors."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from .configuration_lexbert import LexBertConfig
 from .encoders import first_position
-from .markers import BLOCK, Mark
+from .markers import BLOCK, Mark, check_types
 from .tags import places
 
 Ints = NDArray[np.int64]
@@ -54,6 +55,10 @@ def read_rows(
     is_marker = np.isin(ids, config.marker_token_ids) & attended
     is_special = np.isin(ids, (config.cls_token_id, config.sep_token_id)) & attended
     continues = np.zeros_like(attended) if continuation_mask is None else continuation_mask.cpu().numpy() != 0
+    if matches is None and config.marking != "none":
+        warnings.warn(
+            "Without `matches` the lexicon is off. Pass the model all that the tokenizer returns.", stacklevel=1
+        )
     tables = [[]] * len(ids) if matches is None else matches.tolist()
     rows = []
     for index, table in enumerate(tables):
@@ -62,8 +67,7 @@ def read_rows(
         marks = [mark for mark in map(Mark._make, table) if mark.end]
         if len(markers) and not marks:
             raise ValueError("The input has markers but no `matches`. Pass the model all that the tokenizer returns.")
-        if any(mark.type >= len(config.lexicon_types) for mark in marks):
-            raise ValueError("The tokenizer has types that the model lacks. Call `model.adopt_types(tokenizer)`.")
+        check_types(marks, config.lexicon_types)
         marks = [mark for mark in marks if mark.end <= len(text)]
         rows.append(Row(ids[index], text, markers, specials, marks, continues[index, text]))
     return rows

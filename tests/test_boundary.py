@@ -108,6 +108,8 @@ def test_force_cuts_words_and_block_removes_entities(folder):
     found = spans(ner(text, parses=words))
     assert (3, 5, "LOC") in found
     assert (7, 9, "LOC") not in found
+    explained = ner(text, parses=words, explain=True)
+    assert [entity["found_without_entries"] for entity in explained if entity["word"] == "司在"] == [False]
 
 
 def test_white_space_inside_an_entity_stays_in_it(folder):
@@ -166,6 +168,12 @@ def test_parsed_words_cover_all_but_white_space(pipeline, texts):
     for text, words in zip(texts, parse(pipeline, texts), strict=True):
         assert "".join(text[word.start : word.end] for word in words) == "".join(text.split())
         assert all(-1 <= word.head < len(words) for word in words)
+
+
+def test_a_parser_s_folder_must_be_findable_by_its_name(pipeline, data, tmp_path, monkeypatch):
+    monkeypatch.delenv(PARSER_VARIABLE, raising=False)
+    with pytest.raises(InputError, match=f"set {PARSER_VARIABLE}="):
+        train(data, data, tmp_path / "model", parser=pipeline.path, **TINY)
 
 
 def test_raw_text_through_spacy_and_stock_transformers(pipeline, tmp_path, caplog):

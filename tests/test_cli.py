@@ -90,6 +90,14 @@ def test_a_listing_can_be_added_to_another_model_or_used_for_one_run(lexbert, ch
     assert lexbert("lexicon", "list", checkpoint).out == listing
 
 
+def test_a_refreshed_list_keeps_the_corrections(lexbert, checkpoint, tmp_path):
+    lexbert("lexicon", "add", checkpoint, "济南", "LOC", "--block")
+    (tmp_path / "cities.txt").write_text("济南\n北京\n", "utf-8")
+    added = lexbert("lexicon", "add", checkpoint, "--from", f"LOC={tmp_path / 'cities.txt'}")
+    assert (added.out, "kept as they were: 1" in added.err) == ("Added 北京 as LOC (curated)\n", True)
+    assert lexbert("lexicon", "list", checkpoint, "济").out == "济南\tLOC\tblock\n"
+
+
 def test_editors_in_separate_processes_lose_nothing(lexbert, checkpoint):
     command = [sys.executable, "-m", "lexbert", "lexicon", "add", checkpoint]
     editors = [subprocess.Popen([*command, f"词{number}", "LOC"], stdout=subprocess.DEVNULL) for number in range(6)]

@@ -212,3 +212,16 @@ def test_dataset_names_its_tags_through_its_features():
 def test_a_mapping_of_splits_is_not_a_dataset():
     with pytest.raises(InputError, match="Pass one split"):
         from_dataset({"train": [], "test": []})
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"text": "去青岛 了", "entities": [], "label": [[1, 3, "LOC"]]},
+        {"text": "去青岛 了", "entities": [], "tokens": ["去", "青岛", "了"], "ner_tags": ["O", "B-LOC", "O"]},
+        {"text": "去青岛 了", "label": [[1, 4, "LOC"]]},
+    ],
+    ids=["doccano beside an empty list", "tokens beside an empty list", "a space selected with the word"],
+)
+def test_labels_are_neither_hidden_nor_padded(row):
+    assert from_dataset([row]).examples[0].entities == ((1, 3, "LOC"),)

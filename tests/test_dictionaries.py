@@ -222,3 +222,15 @@ def test_published_lists(corpora, pattern, count):
     for path in paths:
         words = (" ".join(line.split("\t")[0].split()) for line in path.read_text(encoding="utf-8-sig").split("\n"))
         assert read_dictionary(path) == [Entry(word) for word in dict.fromkeys(words) if word]
+
+
+@pytest.mark.parametrize(
+    "text", ["头颅 CT\n胸部 CT\n血常规\n", "1,6-二磷酸果糖\n1,25-二羟维生素D3\n", "可定，达喜\n思密达，开瑞坦\n"]
+)
+def test_a_given_type_never_cuts_words_silently(tmp_path, text):
+    path = tmp_path / "words.txt"
+    path.write_text(text, "utf-8")
+    with pytest.raises(InputError, match=r"words\.txt:1: .*header line 'word'"):
+        read_dictionary(f"TEST={path}")
+    path.write_text("药品名称\n" + text, "utf-8")
+    assert [entry.word for entry in read_dictionary(f"TEST={path}")] == text.splitlines()

@@ -46,6 +46,7 @@ def test_valid_utf8_is_utf8_however_noisy(text):
         ("word\tLOC".encode("utf-16-le"), "Save it again as UTF-8"),
         ("台北市\n高雄市\n中華電信".encode("big5"), "Save it again as UTF-8"),
         ("Müller\tPER\nZürich\tLOC".encode("latin-1"), "Save it again as UTF-8"),
+        (("Paris,LOC\n" * 20 + "Zürich,LOC\n").encode("cp1252"), "Save it again as UTF-8"),
     ],
 )
 def test_other_bytes_are_refused(data, advice):

@@ -21,6 +21,8 @@ def found(words, text):
         (["青岛港"], "青岛港", [(0, 3)]),
         (["青岛" * 15, "青岛"], "青岛" * 15, [(0, 2), (0, 30), *((n, n + 2) for n in range(2, 30, 2))]),
         (["Blue  Fern"], "去blue\u3000fern", [(1, 10)]),
+        (["Blue Fern"], "  Blue \r\nFern", [(2, 13)]),
+        (["青\u200b岛"], "\ufeff青岛\u200b青\u200d岛", [(1, 3), (4, 7)]),
         (["ct"], "doctor cts CT", [(11, 13)]),
         (["mg", "10"], "100mg", [(3, 5)]),
         (["安镇"], "𠮷安镇", [(1, 3)]),
@@ -54,7 +56,7 @@ def test_a_word_has_one_entry_for_each_type():
         (("青岛", "WORD", "curated"), "no untyped entries"),
         (("去", "VERB", "force"), "does not tag. Use one of: LOC"),
         (("青岛", "LOC", "strong"), "not a strength"),
-        ((" ", "LOC", "bulk"), "1 to 1,000 characters"),
+        ((" ", "LOC", "bulk"), "1 to 1,000 visible characters"),
     ],
 )
 def test_one_bad_entry_stops_the_whole_update(entry, message):
@@ -79,7 +81,7 @@ def test_format_1(tmp_path):
     assert (tmp_path / "new.txt").read_bytes() == stored.encode()
 
 
-@given(st.lists(st.text(st.characters(codec="utf-8"), min_size=1).filter(str.strip), max_size=5))
+@given(st.lists(st.text(st.characters(codec="utf-8"), min_size=1).map("字{}".format), max_size=5))
 def test_any_words_survive_saving_and_pickling(tmp_path_factory, words):
     lexicon, path = Lexicon(map(Entry, words)), tmp_path_factory.getbasetemp() / "any.txt"
     lexicon.save(path)
@@ -117,6 +119,29 @@ def test_two_editors_of_one_file_keep_each_other_s_edits(tmp_path):
     second.save(path)
     first.save(path)
     assert {entry.word for entry in Lexicon.load(path)} == {entry.word for entry in first} == {"甲", "乙", "留"}
+
+
+def test_a_second_save_to_a_new_file_keeps_another_editor_s_words(tmp_path):
+    Lexicon([Entry("旧")]).save(tmp_path / "a.txt")
+    lexicon = Lexicon.load(tmp_path / "a.txt")
+    lexicon.save(tmp_path / "b.txt")
+    with (tmp_path / "b.txt").open("a", encoding="utf-8") as file:
+        file.write("乙\tWORD\n")
+    lexicon.add("甲")
+    lexicon.save(tmp_path / "b.txt")
+    assert {entry.word for entry in Lexicon.load(tmp_path / "b.txt")} == {"旧", "甲", "乙"}
+
+
+@pytest.mark.parametrize(("folder", "followed"), [("shared", True), ("blobs", False)])
+def test_a_link_is_followed_but_not_into_the_hub_s_cache(tmp_path, folder, followed):
+    target, link = tmp_path / folder / "words", tmp_path / "l.txt"
+    target.parent.mkdir()
+    Lexicon().save(target)
+    link.symlink_to(target)
+    lexicon = Lexicon.load(link)
+    lexicon.add("青岛")
+    lexicon.save(link)
+    assert ("青岛" in Lexicon.load(link), "青岛" in Lexicon.load(target)) == (True, followed)
 
 
 def test_simultaneous_saves_lose_nothing(tmp_path):

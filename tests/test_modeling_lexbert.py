@@ -148,8 +148,9 @@ def test_a_crf_added_at_load_time_starts_neutral(checkpoint):
 def test_plain_ids_are_enough_unless_they_hold_markers(build):
     model, tokenizer = build("v2", ENTRIES)
     inputs = tokenizer("天气很好", return_tensors="pt")
-    assert torch.equal(model(inputs["input_ids"], return_dict=False)[0], model(**inputs).logits)
-    with pytest.raises(ValueError, match="no `matches`"):
+    with pytest.warns(UserWarning, match="the lexicon is off"):
+        assert torch.equal(model(inputs["input_ids"], return_dict=False)[0], model(**inputs).logits)
+    with pytest.warns(UserWarning, match="the lexicon is off"), pytest.raises(ValueError, match="no `matches`"):
         model(tokenizer(TEXT, return_tensors="pt")["input_ids"])
 
 

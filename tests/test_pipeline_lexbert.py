@@ -111,6 +111,12 @@ def test_word_pieces(build, make, marking, model_type):
     assert spans(ner(" Anna  in\nParis, in 2024")) == [(1, 5, "ORG"), (10, 15, "LOC")]
 
 
+def test_labels_that_are_not_tags_are_grouped_as_the_stock_class_does(build, make):
+    model, tokenizer = build(id2label={0: "O", 1: "LOC"}, label2id={"O": 0, "LOC": 1})
+    model.classifier.bias.data[1] = 100
+    assert spans(make(model, tokenizer)("青岛")) == [(0, 2, "LOC")]
+
+
 def test_xlm_roberta_reads_chinese_by_character(planted, make):
     ner = make(*planted("v2", ENTRIES, model_type="xlm-roberta"))
     assert [entity["word"] for entity in ner("船到青岛港", aggregation_strategy="first")] == ["青岛港"]

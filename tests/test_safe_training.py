@@ -62,6 +62,11 @@ def test_a_name_stays_visible_if_another_sentence_has_it_but_not_if_a_duplicate_
     assert shown(dataset(TRAIN_NAMES, examples(TRAIN_NAMES) * 2))[1, BULK] == 0
 
 
+def test_a_bulk_marker_that_is_always_hidden_counts_as_untaught(dataset):
+    assert dataset(TRAIN_NAMES, examples(TRAIN_NAMES)).types_without_bulk == ["LOC"]
+    assert dataset(TRAIN_NAMES[:50], examples(TRAIN_NAMES)).types_without_bulk == []
+
+
 def test_some_curated_matches_are_wrong(dataset):
     rates = shown(dataset([], [Example("青岛和青岛啤酒", (Span(0, 2, "LOC"),))]), epochs=4000)
     assert rates[3, CURATED] / rates[0, CURATED] == pytest.approx(WRONG_PER_RIGHT, rel=0.2)

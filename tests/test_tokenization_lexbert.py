@@ -137,6 +137,8 @@ def test_the_cache_of_datasets_sees_edits_and_only_edits(make):
 def test_an_unknown_type_lists_the_known_ones(tokenizer):
     with pytest.raises(LexiconError, match="LOC, ORG, WORD"):
         tokenizer.lexicon.add("青岛", "CITY")
+    with pytest.raises(LexiconError, match="LOC, ORG, WORD"):
+        tokenizer("青岛", lexicon=Lexicon([Entry("青岛", "CITY")]))
 
 
 def test_a_spaced_language_keeps_its_pieces_and_case(make):

@@ -1,8 +1,10 @@
 """Setting up a Boundary-Enhanced NER run: its parses, its vocabularies, its untrained model and its rows."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,7 +14,7 @@ from .errors import InputError
 from .examples import Example
 from .lexicon import Entry
 from .modeling_boundary import BoundaryForTokenClassification
-from .parsing import find_pipeline, parse, pipeline_name
+from .parsing import PARSER_VARIABLE, find_pipeline, parse, pipeline_name
 from .preparation import Setup, labelled_rows, report_unlearnable
 from .settings import DEFAULT_PARSER, Settings
 from .sources import entity_types
@@ -34,6 +36,14 @@ def set_up_boundary(
         settings = settings.with_defaults(parser=DEFAULT_PARSER)
         pipeline = find_pipeline(str(settings.parser))
         parser = pipeline_name(pipeline)
+        # The checkpoint keeps only the name, so that name must lead to this same pipeline.
+        if (
+            Path(str(settings.parser)).is_dir()
+            and Path(os.environ.get(PARSER_VARIABLE, "")).resolve() != pipeline.path.resolve()
+        ):
+            raise InputError(
+                f"To use a parser from a folder, set {PARSER_VARIABLE}={settings.parser} now and when tagging."
+            )
         parses = parse(pipeline, [example.text for example in train])
         train = [replace(example, words=tuple(words)) for example, words in zip(train, parses, strict=True)]
         if pipeline.vocab.vectors.key2row:

@@ -65,6 +65,8 @@ def load(model: Model) -> tuple[Any, Any]:
         )
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(f"cannot load this model: {error}", model) from error
+    if not tagger.config.scheme.types:
+        raise InputError("this model's labels are not tags. Train it with labels such as O, B-PER and I-PER.", model)
     return tagger.to(torch.accelerator.current_accelerator(check_available=True) or "cpu"), tokenizer
 
 

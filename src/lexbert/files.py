@@ -11,10 +11,10 @@ StrPath = str | os.PathLike[str]
 
 MAX_BYTES = 2**30
 
-# In order of preference: most byte strings are valid GB18030, while few are valid UTF-8 by accident.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
-# On charset-normalizer's scale, lists of rare names stay below 0.15, and Big5 or Latin-1 read as GB18030 is far above.
-_MAX_GB18030_CHAOS = 0.3
+# Windows-1252 is listed only so that its accents are not taken for GB18030's ideographs.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# On charset-normalizer's scale, lists of rare names stay below 0.15, and Big5 read as GB18030 is far above.
+_MAX_CHAOS = {"gb18030": 0.3, "cp1252": -math.inf}
 
 _BINARY_FORMATS = {
     b"PK\x03\x04": "an Excel workbook or a zip archive. Save the sheet as CSV, or unpack the archive",
@@ -57,8 +57,9 @@ def decode(data: bytes, name: str) -> str:
             raise InputError(f"this is not text but {advice}.", name)
     # Tag columns and emoji look like noise beside prose, and the default threshold would turn down their valid UTF-8.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match) or (match.encoding == "gb18030" and match.chaos > _MAX_GB18030_CHAOS):
+    # Most byte strings are valid in the older encodings, while few are valid Unicode by accident.
+    match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
+    if match is None or "\0" in str(match) or match.chaos > _MAX_CHAOS.get(match.encoding, math.inf):
         raise InputError("this is not text in UTF-8, UTF-16 or GB18030. Save it again as UTF-8.", name)
     return str(match).removeprefix("\ufeff")
 

@@ -11,10 +11,10 @@ from typing import Any
 from .dictionaries import general_dictionary, read_dictionary
 from .errors import InputError
 from .examples import Example
-from .lexicon import Entry
+from .lexicon import Entry, Strength
 from .settings import Settings
 from .sources import entity_types
-from .spans import Span, fold, longest_first, without_overlaps
+from .spans import Span, fold, longest_first, trimmed, without_overlaps
 from .tagging import CHARACTERS_PER_PIECE
 from .tags import IGNORED
 from .tokenization_lexbert import LexBertTokenizer
@@ -42,7 +42,7 @@ class Setup:
 
 
 def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example], settings: Settings) -> list[Entry]:
-    """The entries of the saved lexicon. Where two sources have a word under the same type, the later one wins."""
+    """The entries of the saved lexicon. Of two for one word and type the later wins, unless it is bulk."""
     entries = general_dictionary() if settings.general_lexicon else []
     if settings.add_training_names:
         names = (Entry(example.text[start:end], name) for example in train for start, end, name in example.entities)
@@ -55,6 +55,7 @@ def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example]
     spelling = {fold(name): name for name in entity_types(train)}
     renamed = {name: spelling.setdefault(fold(name), name) for name in dict.fromkeys(entry.type for entry in entries)}
     renamed |= {name: name for name in entity_types(train)}
+    entries.sort(key=lambda entry: entry.strength != Strength.BULK)
     return [entry._replace(type=renamed[entry.type]) for entry in entries]
 
 
@@ -96,7 +97,7 @@ def labelled_rows(
         starts, ends = ([offsets[position][side] for position in tokens] for side in (0, 1))
         continues = [*(row["continuation_mask"][position] for position in tokens), 0]
         spans = []
-        for span in (_trimmed(span, piece.text) for span in piece.entities):
+        for span in (trimmed(span, piece.text) for span in piece.entities):
             first, stop = bisect_right(ends, span.start), bisect_left(starts, span.end)
             if first < stop and f"B-{span.type}" in label2id:
                 spans.append((Span(first, stop, span.type), not continues[first] and not continues[stop]))
@@ -108,12 +109,6 @@ def labelled_rows(
                 row["labels"][tokens[token]] = label2id[f"{'B' if token == first else 'I'}-{name}"]
         rows.append(row)
     return rows, inexact
-
-
-def _trimmed(span: Span, text: str) -> Span:
-    word = text[span.start : span.end]
-    start = span.end - len(word.lstrip())
-    return Span(start, start + len(word.strip()), span.type)
 
 
 def _split(example: Example, limit: int) -> Iterator[Example]:

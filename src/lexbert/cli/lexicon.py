@@ -43,6 +43,10 @@ def add(
         entries = [entry._replace(strength=chosen[0]) for entry in entries]
     if block:
         entries = [e._replace(type=name) for e in entries for name in (entity_types if e.type == UNTYPED else [e.type])]
+    if source is not None:
+        count, entries = len(entries), [entry for entry in entries if not _would_weaken(lexicon, entry)]
+        if count > len(entries):
+            note(f"Stronger entries kept as they were: {count - len(entries):,}. Add a word by itself to weaken it.")
     added = lexicon.update(entries)
     lexicon.save(model / LEXICON_FILE)
     _report("Added", added)
@@ -153,6 +157,14 @@ def _given(
 
     types = dict.fromkeys([*(lexicon.types or ()), *([UNTYPED] if any_type else [])])
     return read_dictionary(source, strength, list(types))
+
+
+def _would_weaken(lexicon: Lexicon, entry: Entry) -> bool:
+    """A refreshed word list must not undo the corrections made since the last one."""
+    rank = {Strength.BULK: 0, Strength.CURATED: 1, Strength.FORCE: 2, Strength.BLOCK: 2}
+    return any(
+        old.type == entry.type and rank[old.strength] > rank[entry.strength] for old in lexicon.lookup(entry.word)
+    )
 
 
 def _report(verb: str, entries: list[Entry]) -> None:

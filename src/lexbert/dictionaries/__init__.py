@@ -70,7 +70,7 @@ def _rows(text: str, path: str, known_types: set[str], needs_types: bool) -> lis
         return list(_lexicon_rows(lines, path))
     if not has_list_header(lines) and (delimiter := find_delimiter(lines)):
         return table_rows(lines, delimiter, path, known_types, needs_types)
-    return list_rows(lines, path, known_types)
+    return list_rows(lines, path, known_types, needs_types)
 
 
 def _lexicon_rows(lines: Sequence[str], path: str) -> Iterator[Row]:

@@ -11,9 +11,9 @@ Role = Literal["word", "type", "strength", "ignored", "unknown"]
 
 _WORD = (
     "words?|terms?|names?|entity|entities|entry|text|keywords?|phrase|mention"
-    "|[词詞][语語条條汇彙]?|单词|关键词|名[称稱字]|[实實][体體]名?|[术術][语語]|文本"
+    "|[词詞][语語条條汇彙]?|单词|关键词|.{0,4}名[称稱]|名字|[实實][体體]名?|[术術][语語]|文本"
 )
-_TYPE = "types?|labels?|tags?|category|class|pos|entitygroup|[类類][型别別]|[分种種][类類]|[标標][签籤]|[词詞]性"
+_TYPE = "types?|labels?|tags?|category|class|pos|entitygroup|[类類][型别別]|[分种種品][类類]|[标標][签籤]|[词詞]性"
 _IGNORED = (
     "|#|id|no|index|freq|frequency|count|weight|df|notes?|comments?|source|[序编]号|词频|频[次率数]|权重|备注|说明|来源"
 )
@@ -24,7 +24,7 @@ _HEADINGS: dict[Role, re.Pattern[str]] = {
     "strength": re.compile("strength|[强強]度"),
     "ignored": re.compile(_IGNORED),
 }
-# A qualified heading such as 药品名称 or "entity type" could be data too, so it counts only beside another heading.
+# A qualified heading such as 药品词条 or "entity type" could be data too, so it counts only beside another heading.
 _QUALIFIED: dict[Role, re.Pattern[str]] = {
     "word": re.compile(f".+({_WORD})"),
     "type": re.compile(f".+({_TYPE})"),

@@ -8,7 +8,7 @@ from ..files import StrPath
 from ..lexicon import UNTYPED
 from ..spans import UNSPACED, fold
 from .headers import role
-from .rows import COMMENTS, Row, is_number
+from .rows import COMMENTS, USUAL_TYPES, Row, check_nothing_is_cut, is_number
 
 _NAME_TAGS = {"nr": "PER", "nrt": "PER", "nrfg": "PER", "ns": "LOC", "nt": "ORG", "nz": "NAME"}
 _OTHER_TAGS = (
@@ -28,7 +28,7 @@ def has_list_header(lines: Sequence[str]) -> bool:
     return _header_end(lines) > 0 and not any("\t" in line.strip() for line in lines)
 
 
-def list_rows(lines: Sequence[str], path: StrPath, known_types: Collection[str]) -> list[Row]:
+def list_rows(lines: Sequence[str], path: StrPath, known_types: Collection[str], needs_types: bool) -> list[Row]:
     skipped = _header_end(lines)
     stripped = enumerate(map(str.strip, lines[skipped:]), skipped + 1)
     filled = [(number, line) for number, line in stripped if line and not line.startswith(COMMENTS)]
@@ -36,7 +36,11 @@ def list_rows(lines: Sequence[str], path: StrPath, known_types: Collection[str])
     if len(roles) > 1 and roles[0] == "word" and set(roles[1:]) <= {"type", "ignored"}:
         return [(number, *_split(line, known_types, roles[-1] == "type"), "") for number, line in filled[1:]]
     if not skipped and _is_jieba(filled[:: len(filled) // _SAMPLE_LINES + 1], path, known_types):
-        return [(number, *_split(line, known_types), "") for number, line in filled]
+        rows = [(number, *_split(line, known_types), "") for number, line in filled]
+        if not needs_types:
+            familiar = USUAL_TYPES.union(known_types, JIEBA_TYPES)
+            check_nothing_is_cut(rows, path, lambda name: fold(name) in familiar)
+        return rows
     return [(number, _unquoted(line), "", "") for number, line in filled]
 
 

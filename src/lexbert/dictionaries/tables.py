@@ -10,7 +10,8 @@ from ..files import StrPath
 from ..lexicon import Strength
 from ..spans import fold
 from .headers import Columns, find_header, named_columns
-from .rows import COMMENTS, Row, is_number
+from .lists import JIEBA_TYPES
+from .rows import COMMENTS, USUAL_TYPES, Row, check_nothing_is_cut, is_number
 
 Record = tuple[int, list[str]]
 
@@ -19,7 +20,6 @@ _SKIPPED = (*COMMENTS, "sep=")  # the last is a hint for Excel
 _HEADER_ROWS = 10
 _SAMPLE_ROWS = 1000
 _STRENGTHS = frozenset(Strength)
-_USUAL_TYPES = frozenset(["per", "loc", "org", "gpe", "misc", "brand", "product", "drug", "disease"])
 _TYPED_LINE = re.compile(r"[^\x00-\x7f](?P<delimiter>[,;|，；]) ?[A-Z]{2,}\s*$")
 _ADD_HEADER = "Add a header row that names the columns, such as 'word' and 'type'."
 
@@ -52,6 +52,9 @@ def table_rows(
     if index is None:
         rows = list(_unnamed_rows(chain(sample, records), [cells for _, cells in sample], path))
         _check_order(rows[:_SAMPLE_ROWS], path, known_types)
+        if not needs_types and delimiter != "\t":
+            familiar = USUAL_TYPES.union(known_types, JIEBA_TYPES)
+            check_nothing_is_cut(rows, path, lambda name: fold(name) in familiar or (name.isascii() and name.isupper()))
     else:
         line, header = sample[index]
         try:
@@ -128,7 +131,7 @@ def _unnamed_rows(records: Iterable[Record], sample: Sequence[list[str]], path: 
 def _check_order(rows: Sequence[Row], path: StrPath, known_types: Collection[str]) -> None:
     """Refuse a table without a header whose columns are plainly not words and then types."""
     typed = [(word.strip(), word_type) for _, word, word_type, _ in rows if word_type]
-    familiar = _USUAL_TYPES.union(known_types)
+    familiar = USUAL_TYPES.union(known_types)
     strange_types = {word_type for _, word_type in typed if fold(word_type) not in familiar and not word_type.isupper()}
     if len(typed) > 1 and all(word == str(number) for number, (word, _) in enumerate(typed, typed[0][0] != "0")):
         problem = "the first column numbers the rows"

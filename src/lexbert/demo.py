@@ -35,6 +35,6 @@ def run_demo(output: Path, **options: Any) -> Iterator[str]:
 
 def _show(text: str, entities: Sequence[Entity]) -> str:
     for entity in reversed(entities):
-        label = f"[{entity['word']} {entity['entity_group']} {entity['score']:.2f}]"
+        label = f"[{entity['word']} {entity['entity_group']} {entity['score']:.3f}]"
         text = text[: entity["start"]] + label + text[entity["end"] :]
     return text

@@ -70,7 +70,7 @@ def demo(
     output: Annotated[Path, Option(metavar="DIR", help="The folder for the model.")] = Path("demo-model"),
     encoder: Encoder = Settings.encoder,
     layers: Layers = 3,
-    epochs: Annotated[int, Option(metavar="N", help="Passes over the sample.")] = 8,
+    epochs: Annotated[int, Option(metavar="N", help="Passes over the sample.")] = 6,
 ) -> None:
     """Train on a bundled medical sample, then fix a miss by adding one word."""
     from ..demo import run_demo

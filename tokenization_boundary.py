@@ -47,7 +47,8 @@ class BoundaryTokenizer(LexBertTokenizer):
         self.parser = parser
         self.pos_tags = list(pos_tags)
         self.word_rows: dict[str, int] = json.loads(Path(words_file).read_bytes()) if words_file else {}
-        super().__init__(**kwargs | {"marking": "none", "parser": parser, "pos_tags": self.pos_tags})
+        kwargs.update(marking="none", parser=parser, pos_tags=self.pos_tags)
+        super().__init__(**kwargs)
 
     @classmethod
     def from_vocabularies(
@@ -89,7 +90,8 @@ class BoundaryTokenizer(LexBertTokenizer):
     def _word_inputs(
         self, text: TokenizedText, words: Sequence[Word], pos_ids: Mapping[str, int]
     ) -> list[tuple[int, ...]]:
-        pieces, first_piece = [], {}
+        pieces: list[tuple[Word, int, int]] = []
+        first_piece = {}
         cuts = _forced_edges(text.marks)
         for number, word in enumerate(words):
             first, stop = bisect_right(text.ends, word.start), bisect_left(text.starts, word.end)

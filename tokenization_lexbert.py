@@ -1,6 +1,5 @@
 """Lex-BERT's tokenizer: a stock vocabulary, the lexicon, and the markers that join them."""
 
-import json
 import os
 import warnings
 from bisect import bisect_left, bisect_right
@@ -16,17 +15,11 @@ from transformers.utils import PaddingStrategy, to_py_obj
 
 from .encoders import BLANK, character_backend, word_piece_backend
 from .lexicon import LEXICON_FILE, Entry, Lexicon, Strength
-from .markers import BULK, CURATED, MARKINGS, Mark, Marked, Template
+from .markers import BULK, CURATED, MARKINGS, Mark, Template
 from .spans import MAX_TEXT_LENGTH, join_words, splits_word
+from .token_sequences import Token, build_encoding, kept_ranges, padded, padded_tables
 
 _STRENGTH_CODES = {strength: code for code, strength in enumerate(Strength)}
-
-
-class _Token(NamedTuple):
-    id: int
-    text: str
-    offsets: tuple[int, int]
-    word_id: int | None
 
 
 class TokenizedText(NamedTuple):
@@ -164,17 +157,18 @@ class LexBertTokenizer(TokenizersBackend):
         if parses is not None and not is_batch:
             parses = [parses]
 
-        encodings, inputs = [], []
+        encodings = []
+        inputs: list[dict[str, Any]] = []
         for sample, (read, values) in enumerate(zip(texts, self._token_inputs(texts, parses), strict=True)):
             stock = read.encoding
-            tokens = list(map(_Token, stock.ids, stock.tokens, stock.offsets, stock.word_ids))
-            for start, end in self._parts(len(tokens), size, stride, return_overflowing_tokens):
+            tokens = list(map(Token, stock.ids, stock.tokens, stock.offsets, stock.word_ids))
+            for start, end in kept_ranges(len(tokens), size, stride, return_overflowing_tokens, self.truncation_side):
                 part = tokens[start:end]
                 nearby = read.marks[bisect_left(read.marks, (start,)) : bisect_left(read.marks, (end,))]
                 inside = [mark.shifted(-start) for mark in nearby if mark.end <= end]
                 room = None if size is None else size - len(part)
                 marked = template.apply([token.id for token in part], inside, room, add_special_tokens)
-                encodings.append(self._encoding(part, marked))
+                encodings.append(build_encoding(self._tokenizer, part, marked))
                 inputs.append({"matches": marked.matches})
                 for column, name in enumerate(self.token_input_names):
                     inputs[-1][name] = [0 if n is None else values[start + n][column] for n in marked.sources]
@@ -231,44 +225,6 @@ class LexBertTokenizer(TokenizersBackend):
             warnings.warn("This model takes no evidence from the lexicon. Force the word instead.", stacklevel=1)
         return marks
 
-    def _parts(self, length: int, size: int | None, stride: int, overflow: bool) -> list[tuple[int, int]]:
-        """The token ranges that truncation keeps. Markers get only the room that the text leaves."""
-        if size is None or length <= size:
-            return [(0, length)]
-        if size <= stride:
-            raise ValueError(f"max_length leaves room for {size} tokens, which must be more than stride ({stride}).")
-        starts = range(0, length - stride, size - stride) if overflow else [0]
-        parts = [(start, min(start + size, length)) for start in starts]
-        return parts if self.truncation_side == "right" else [(length - end, length - start) for start, end in parts]
-
-    def _encoding(self, tokens: Sequence[_Token], marked: Marked) -> Encoding:
-        """A real `Encoding`, so that `word_ids()` and the offset methods work."""
-        sequence, following = [], 0
-        for token_id, source in zip(marked.input_ids, marked.sources, strict=True):
-            if source is None:
-                # A marker inside a word takes the word's id, or the usual recipe would label that word twice.
-                inside = 0 < following < len(tokens) and tokens[following - 1].word_id == tokens[following].word_id
-                word_id = tokens[following].word_id if inside else None
-                sequence.append(_Token(token_id, self._tokenizer.id_to_token(token_id), (0, 0), word_id))
-            else:
-                sequence.append(tokens[source])
-                following = source + 1
-        text = [position for position, source in enumerate(marked.sources) if source is not None] or [0, -1]
-        state = {
-            "ids": marked.input_ids,
-            "type_ids": [0] * len(sequence),
-            "tokens": [token.text for token in sequence],
-            "words": [token.word_id for token in sequence],
-            "offsets": [token.offsets for token in sequence],
-            "special_tokens_mask": [int(source is None) for source in marked.sources],
-            "attention_mask": [1] * len(sequence),
-            "overflowing": [],
-            "sequence_ranges": {"0": {"start": text[0], "end": text[-1] + 1}},
-        }
-        encoding = Encoding()
-        encoding.__setstate__(json.dumps(state).encode())
-        return encoding
-
     def _collate(
         self,
         encodings: Sequence[Encoding],
@@ -287,12 +243,12 @@ class LexBertTokenizer(TokenizersBackend):
         for encoding, row in zip(encodings, inputs, strict=True):
             if padding != PaddingStrategy.DO_NOT_PAD:
                 encoding.pad(length, direction=side, pad_id=self.pad_token_id, pad_token=self.pad_token)
-                row.update({name: _padded(row[name], length, side) for name in self.token_input_names})
+                row.update({name: padded(row[name], length, side) for name in self.token_input_names})
             stock, _ = self._convert_encoding(encoding, **wanted)
             for name, value in ({name: column[0] for name, column in stock.items()} | row).items():
                 data.setdefault(name, []).append(value)
         if padding != PaddingStrategy.DO_NOT_PAD:
-            data["matches"] = _padded_tables(data["matches"], fixed)
+            data["matches"] = padded_tables(data["matches"], fixed)
         return data
 
     def pad(self, encoded_inputs: Any, padding: Any = True, max_length: int | None = None, **kwargs: Any) -> Any:
@@ -304,13 +260,13 @@ class LexBertTokenizer(TokenizersBackend):
         tables = to_py_obj(encoded_inputs["matches"]) if "matches" in encoded_inputs else []
         if tables and isinstance(tables[0][0], list) and padding not in (False, PaddingStrategy.DO_NOT_PAD):
             fixed = max_length if padding == PaddingStrategy.MAX_LENGTH else None
-            encoded_inputs = {**encoded_inputs, "matches": _padded_tables(tables, fixed)}
+            encoded_inputs = {**encoded_inputs, "matches": padded_tables(tables, fixed)}
         return super().pad(encoded_inputs, padding=padding, max_length=max_length, **kwargs)
 
     def _pad(self, encoded_inputs: Any, padding_side: str | None = None, **kwargs: Any) -> Any:
         row = super()._pad(encoded_inputs, padding_side=padding_side, **kwargs)
         for name in set(self.token_input_names).intersection(row):
-            row[name] = _padded(row[name], len(row["input_ids"]), padding_side or self.padding_side)
+            row[name] = padded(row[name], len(row["input_ids"]), padding_side or self.padding_side)
         return row
 
     def _save_pretrained(
@@ -325,13 +281,3 @@ class LexBertTokenizer(TokenizersBackend):
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
         """Load `tokenizer.json` as it is. For a class with its own `__init__`, the default rebuilds it as BPE."""
         return kwargs
-
-
-def _padded(values: Sequence[int], length: int, side: str) -> list[int]:
-    zeros = [0] * (length - len(values))
-    return [*zeros, *values] if side == "left" else [*values, *zeros]
-
-
-def _padded_tables(tables: Sequence[list[list[int]]], at_least: int | None) -> list[list[list[int]]]:
-    rows = max([at_least or 0, *map(len, tables)])
-    return [table + [[0] * len(Mark._fields)] * (rows - len(table)) for table in tables]

@@ -1,0 +1,1 @@
+../../token_sequences.py

@@ -35,7 +35,7 @@ def build_encoding(backend: Tokenizer, tokens: Sequence[Token], marked: Marked) 
             # A marker inside a word takes the word's id, or the usual recipe would label that word twice.
             inside = 0 < following < len(tokens) and tokens[following - 1].word_id == tokens[following].word_id
             word_id = tokens[following].word_id if inside else None
-            sequence.append(Token(token_id, backend.id_to_token(token_id), (0, 0), word_id))
+            sequence.append(Token(token_id, str(backend.id_to_token(token_id)), (0, 0), word_id))
         else:
             sequence.append(tokens[source])
             following = source + 1

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +18,7 @@ LEXICON_FILE = "lexicon.txt"
 HEADER = "# lexbert lexicon, format 1: word, type and strength, separated by tabs"
 UNTYPED = "WORD"
 MAX_WORD_LENGTH = 1000
+_PLAIN_WORD = re.compile(f"[a-z0-9\u4e00-\u9fff]{{1,{MAX_WORD_LENGTH}}}")
 
 # Matching skips soft hyphens, zero-width characters and direction marks, as the tokenizer does, and repeated spaces.
 _SKIPPED = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]|(?<= ) ")
@@ -53,9 +54,9 @@ class Match(NamedTuple):
 Senses = tuple[tuple[str, str, Strength], ...]
 
 
-@lru_cache(maxsize=1024)
-def _shared(senses: Senses) -> Senses:
-    return senses
+@cache
+def _plain_sense(entry_type: str, strength: Strength) -> Senses:
+    return (("", entry_type, strength),)
 
 
 class Lexicon:
@@ -84,7 +85,7 @@ class Lexicon:
         self._lock = threading.RLock()
         checked_sense = cache(self._checked_sense)
         for word, entry_type, strength in entries:
-            self._store(_checked_word(word), *checked_sense(entry_type, strength))
+            self._store(word, *checked_sense(entry_type, strength))
 
     def add(self, word: str, type: str = UNTYPED, strength: Strength | str = Strength.CURATED) -> Entry:
         """Add a word under a type, or change its strength there. Its other types stay."""
@@ -213,7 +214,7 @@ class Lexicon:
                         raise LexiconError("this file has a newer format. Upgrade lexbert to read it.")
                 elif line := line.strip():
                     word, _, ending = line.partition("\t")
-                    self._store(_checked_word(word), *read_sense(ending))
+                    self._store(word, *read_sense(ending))
             except LexiconError as error:
                 raise LexiconError(f"{path}:{number}: {error}") from None
 
@@ -240,12 +241,15 @@ class Lexicon:
         return [Entry(spelling or key, type, strength) for spelling, type, strength in self._senses.get(key, ())]
 
     def _store(self, word: str, entry_type: str, strength: Strength) -> None:
-        key = _key(word)
-        senses: Senses = (("" if key == word else word, entry_type, strength),)
-        if known := self._senses.get(key):
-            others = [sense for sense in known if sense[1] != entry_type]
+        key = word
+        if not _PLAIN_WORD.fullmatch(word):  # most words need no tidying, which is a third of the time to load
+            word = _checked_word(word)
+            key = _key(word)
+        senses = _plain_sense(entry_type, strength) if key == word else ((word, entry_type, strength),)
+        if key in self._senses:
+            others = [sense for sense in self._senses[key] if sense[1] != entry_type]
             senses = tuple(sorted([*others, *senses], key=lambda sense: sense[1]))
-        self._senses[key] = _shared(senses)
+        self._senses[key] = senses
         prefix = key[:2]
         self._lengths[prefix] = self._lengths.get(prefix, 0) | 1 << len(key)
 

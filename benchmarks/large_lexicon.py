@@ -31,7 +31,7 @@ start = time.process_time()
 lexicon = Lexicon.load(sys.argv[1])
 seconds = time.process_time() - start
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024 / 1e6
-print(f"Loading {len(lexicon):,} entries: {seconds:.1f} s, and the process peaks at {peak:.0f} MB")
+print(f"{len(lexicon):,} entries: {seconds:.1f} s, and the process peaks at {peak:.0f} MB")
 """
 
 
@@ -47,16 +47,20 @@ def million_entries() -> list[Entry]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", help="a model trained with --general-lexicon")
-    parser.add_argument("file", help="its first 100 sentences are tagged")
+    parser.add_argument("file", help="its first 50 sentences are tagged")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     model, tokenizer = load(arguments.model)
-    tokenizer.lexicon = million_entries()
-    with tempfile.TemporaryDirectory() as folder:
-        tokenizer.lexicon.save(Path(folder, "lexicon.txt"))
-        subprocess.run([sys.executable, "-c", LOAD, Path(folder, "lexicon.txt")], check=True)
+    entries = million_entries()
+    tokenizer.lexicon = entries
+    capitalized = Lexicon(entry._replace(word=f"A{entry.word}") for entry in entries)  # each must be folded
+    for name, lexicon in (("Chinese words", tokenizer.lexicon), ("With a capital in every word", capitalized)):
+        with tempfile.TemporaryDirectory() as folder:
+            lexicon.save(Path(folder, "lexicon.txt"))
+            print(name, end=", ", flush=True)
+            subprocess.run([sys.executable, "-c", LOAD, Path(folder, "lexicon.txt")], check=True)
 
-    texts = [example.text for example in read_examples(arguments.file)[:100]]
+    texts = [example.text for example in read_examples(arguments.file)[:50]]
     tag(model, tokenizer, texts[:2], Lexicon())  # warm up
     start = time.process_time()
     matches = sum(len(tokenizer.lexicon.find(text)) for text in texts)

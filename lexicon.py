@@ -241,8 +241,8 @@ class Lexicon:
         return [Entry(spelling or key, type, strength) for spelling, type, strength in self._senses.get(key, ())]
 
     def _store(self, word: str, entry_type: str, strength: Strength) -> None:
-        key = word
-        if not _PLAIN_WORD.fullmatch(word):  # most words need no tidying, which is a third of the time to load
+        key = word.lower()
+        if not _PLAIN_WORD.fullmatch(key):  # most words need no more, and folding is a third of the time to load
             word = _checked_word(word)
             key = _key(word)
         senses = _plain_sense(entry_type, strength) if key == word else ((word, entry_type, strength),)

@@ -53,7 +53,7 @@ def main() -> None:
     model, tokenizer = load(arguments.model)
     entries = million_entries()
     tokenizer.lexicon = entries
-    capitalized = Lexicon(entry._replace(word=f"A{entry.word}") for entry in entries)  # each must be folded
+    capitalized = Lexicon(entry._replace(word=f"A{entry.word}") for entry in entries)  # each keeps its own spelling
     for name, lexicon in (("Chinese words", tokenizer.lexicon), ("With a capital in every word", capitalized)):
         with tempfile.TemporaryDirectory() as folder:
             lexicon.save(Path(folder, "lexicon.txt"))

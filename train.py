@@ -23,6 +23,7 @@ from lexbert.card import write_card
 from lexbert.errors import InputError
 from lexbert.evaluation import predict
 from lexbert.examples import Example
+from lexbert.kernels import quick_kernels
 from lexbert.lexbert_setup import set_up_lexbert
 from lexbert.preparation import DictionarySource, Setup, check_types, gather_entries
 from lexbert.run_folder import RunFolder
@@ -186,7 +187,8 @@ class _Run:
         total = 0.0
         for batch in batches:
             with self.accelerator.accumulate(self.prepared):
-                loss = self.prepared(**self.collate(batch).to(self.accelerator.device)).loss
+                with quick_kernels(self.accelerator.device):
+                    loss = self.prepared(**self.collate(batch).to(self.accelerator.device)).loss
                 # The model's loss is a mean, which would let a token count for more in a batch of short rows.
                 loss = loss * labelled_tokens(batch) / mean_size
                 self.accelerator.backward(loss)

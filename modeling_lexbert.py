@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -20,9 +20,8 @@ from .encoders import character_stand_ins, check_encoder
 from .safe_training import SafeDataset
 from .tags import IGNORED, TagScheme, bio_labels
 from .tokenization_lexbert import LexBertTokenizer
-from .windows import APPENDED, NOWHERE, PADDING, TEXT, Row, batch_by_length, cut_windows, read_rows, stack
+from .windows import APPENDED, PADDING, TEXT, Row, read_rows, read_windows
 
-MAX_TOKENS_PER_PASS = 8192
 # Embedding rows for each of a type's two markers: V1 opens and closes, and fused has the four places in a word.
 _ROWS_PER_MARKER = {"none": 0, "v1": 2, "v2": 1, "fused": 4}
 
@@ -102,25 +101,7 @@ class LexBertModel(LexBertPreTrainedModel):
         continuation_mask: Tensor | None = None,
     ) -> BaseModelOutput:
         rows = read_rows(self.config, input_ids, attention_mask, matches, continuation_mask)
-        return BaseModelOutput(last_hidden_state=self.read(rows, lambda states, _: states))
-
-    def read(self, rows: Sequence[Row], head: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-        """Encode the rows window by window, and return `head(states, anchors)` as [rows, length, ...].
-
-        Applying the head to each batch of windows spares a long text from holding all its states at once.
-        """
-        length = len(rows[0].ids)
-        windows = [window for index, row in enumerate(rows) for window in cut_windows(self.config, row, index * length)]
-        device = self.marker_embeddings.weight.device  # under DataParallel, a replica has no `self.device`
-        targets, results = [], []
-        for group in batch_by_length([len(window.input_ids) for window in windows], MAX_TOKENS_PER_PASS):
-            batch = stack([windows[index] for index in group], self.config.pad_token_id, device)
-            target = batch.pop("targets")
-            results.append(head(self.encode(**batch), batch["anchors"])[target != NOWHERE])
-            targets.append(target[target != NOWHERE])
-        result = torch.cat(results)
-        output = result.new_zeros(len(rows) * length, result.shape[-1])
-        return output.index_copy(0, torch.cat(targets), result).view(len(rows), length, -1)
+        return BaseModelOutput(last_hidden_state=read_windows(self.config, rows, input_ids.device, self.encode))
 
     def encode(
         self, input_ids: Tensor, position_ids: Tensor, segments: Tensor, anchors: Tensor, features: Tensor
@@ -143,6 +124,9 @@ class LexBertModel(LexBertPreTrainedModel):
         return states
 
     def _embed(self, input_ids: Tensor, features: Tensor) -> Tensor:
+        if self.config.marking == "none":
+            plain: Tensor = self.get_input_embeddings()(input_ids)
+            return plain
         flags = features
         if self.config.marking in ("v1", "v2"):
             token_ids = self.config.marker_token_ids[:: 1 if self.config.marking == "v1" else 2]  # V2 only opens
@@ -229,44 +213,55 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
         """All inputs are [batch, length], but `matches`: [batch, matches, 4]. Only text tokens' labels count."""
         scheme = self.config.scheme
         rows = read_rows(self.config, input_ids, attention_mask, matches, continuation_mask)
-        outputs = self.lexbert.read(rows, self._classify).float()
+        outputs = read_windows(self.config, rows, input_ids.device, self.score_windows).float()
         scores = outputs[..., : scheme.size]  # [batch, length, states]
         logits = label_scores(scores, scheme)
         # Without gradients this is inference, even if a trainer has left the model in training mode.
         if not (self.training and torch.is_grad_enabled()):
-            logits = self._decoded(scores, rows, scheme) + (logits - logits.detach())
+            transitions = None if self.crf is None else self.crf.transitions
+            logits = decoded_logits(self.config, scores, rows, transitions) + (logits - logits.detach())
         if labels is None:
             return TokenClassifierOutput(logits=logits)
         edge_scores = outputs[..., scheme.size :] if self.config.boundary_loss else None
         loss = tagging_loss(scores, edge_scores, _gold_states(labels, rows, scheme), scheme, self.crf)
         return TokenClassifierOutput(loss=loss, logits=logits)
 
-    def _classify(self, states: Tensor, anchors: Tensor) -> Tensor:
+    def score_windows(self, **windows: Tensor) -> Tensor:
+        """The scores of the states, then of any edges, for a batch of `windows.Window`. An export holds this part."""
+        return self.classify(self.lexbert.encode(**windows), windows["anchors"])
+
+    def classify(self, states: Tensor, anchors: Tensor) -> Tensor:
         if self.config.marking == "v2" and self.config.v2_repair == "paper":
             states = states + covered_by(anchors).to(states.dtype) @ states
         states = self.dropout(states)
         return torch.cat([head(states) for head in (self.classifier, self.edge_classifier) if head is not None], dim=-1)
 
-    def _decoded(self, scores: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:
-        values = scores.detach().cpu().numpy()
-        text_scores = [values[index, row.text] for index, row in enumerate(rows)]
-        bonus = 0.0 if self.config.marking == "none" else self.config.curated_bonus
-        transitions = None if self.crf is None else self.crf.transitions.detach().float().cpu().numpy()
-        decoded = decode(text_scores, [self._rules(row, scheme) for row in rows], scheme, bonus, transitions)
-        probabilities = np.zeros((*values.shape[:2], len(scheme.labels)), dtype=np.float32)
-        probabilities[..., scheme.label_of_state[0]] = 1  # markers and padding are outside every entity
-        for index, (row, (path, row_scores)) in enumerate(zip(rows, decoded, strict=True)):
-            probabilities[index, row.text] = label_probabilities(path, row_scores, scheme)
-        return torch.from_numpy(probabilities).clamp(min=1e-30).log().to(scores.device)
 
-    def _rules(self, row: Row, scheme: TagScheme) -> Rules:
-        return Rules.from_marks(
-            row.marks,
-            self.config.lexicon_types,
-            scheme,
-            blanks=np.flatnonzero(row.ids[row.text] == self.config.blank_token_id).tolist(),
-            continuations=np.flatnonzero(row.continues_word).tolist(),
-        )
+def decoded_logits(config: LexBertConfig, scores: Tensor, rows: Sequence[Row], transitions: Tensor | None) -> Tensor:
+    """From the scores of states [batch, length, states] to labels' log-probabilities, whose argmax is the best path."""
+    scheme, values = config.scheme, scores.detach().cpu().numpy()
+    decoded = decode(
+        [values[index, row.text] for index, row in enumerate(rows)],
+        [_rules(config, row, scheme) for row in rows],
+        scheme,
+        curated_bonus=0.0 if config.marking == "none" else config.curated_bonus,
+        transitions=None if transitions is None else transitions.detach().float().cpu().numpy(),
+    )
+    probabilities = np.zeros((*values.shape[:2], len(scheme.labels)), dtype=np.float32)
+    probabilities[..., scheme.label_of_state[0]] = 1  # markers and padding are outside every entity
+    for index, (row, (path, row_scores)) in enumerate(zip(rows, decoded, strict=True)):
+        probabilities[index, row.text] = label_probabilities(path, row_scores, scheme)
+    return torch.from_numpy(probabilities).clamp(min=1e-30).log().to(scores.device)
+
+
+def _rules(config: LexBertConfig, row: Row, scheme: TagScheme) -> Rules:
+    return Rules.from_marks(
+        row.marks,
+        config.lexicon_types,
+        scheme,
+        blanks=np.flatnonzero(row.ids[row.text] == config.blank_token_id).tolist(),
+        continuations=np.flatnonzero(row.continues_word).tolist(),
+    )
 
 
 def _gold_states(labels: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:

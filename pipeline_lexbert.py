@@ -9,7 +9,7 @@ from transformers.pipelines import AggregationStrategy
 
 from .tagging import tag
 
-STREAM_BUFFER = 256
+STREAM_BUFFER = 1024
 
 
 class LexBertPipeline(TokenClassificationPipeline):

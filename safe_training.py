@@ -35,7 +35,7 @@ Pair = tuple[str, int]  # the type of an entity, and that of an entry which matc
 
 
 @dataclass(frozen=True)
-class _Sentence:
+class Sentence:
     ids: Name
     labels: list[int]
     continuation: list[int]
@@ -98,7 +98,7 @@ class SafeDataset(Dataset[dict[str, Any]]):
             "labels": [IGNORED if source is None else sentence.labels[source] for source in marked.sources],
         }
 
-    def _draw_marks(self, sentence: _Sentence, false_friends: Sequence[Span], rng: random.Random) -> list[Mark]:
+    def _draw_marks(self, sentence: Sentence, false_friends: Sequence[Span], rng: random.Random) -> list[Mark]:
         rates = self._rare_marks(sentence)
         marks = [mark for mark in sentence.marks if rng.random() < rates.get(mark, 1)]
         if rng.random() < LEXICON_DROPOUT:
@@ -108,7 +108,7 @@ class SafeDataset(Dataset[dict[str, Any]]):
         added = [Mark(s.start, s.end, self._types.index(s.type), CURATED) for s in curated if s.type in self._types]
         return list({mark[:3]: mark for mark in marks + added}.values())  # an entry has one strength
 
-    def _rare_marks(self, sentence: _Sentence) -> dict[Mark, float]:
+    def _rare_marks(self, sentence: Sentence) -> dict[Mark, float]:
         """The matches of names that only this sentence has, with the rate at which each is kept."""
         rare = {sentence.name(e): e.type for e in sentence.entities if self._counts[sentence.name(e)] == 1}
         return {
@@ -117,7 +117,7 @@ class SafeDataset(Dataset[dict[str, Any]]):
             if (name := sentence.name(mark)) in rare
         }
 
-    def _coverage(self, sentences: Sequence[_Sentence], count: int) -> dict[Pair, tuple[int, int]]:
+    def _coverage(self, sentences: Sequence[Sentence], count: int) -> dict[Pair, tuple[int, int]]:
         """Of the names that `count` training sentences have: how many each type of entry covers, out of how many."""
         names: defaultdict[str, set[Name]] = defaultdict(set)
         covered: defaultdict[Pair, set[Name]] = defaultdict(set)
@@ -165,7 +165,7 @@ def _keep_rates(train: Mapping[Pair, tuple[int, int]], dev: Mapping[Pair, tuple[
     return rates
 
 
-def _sentence(row: Mapping[str, Any], config: LexBertConfig, scheme: TagScheme) -> _Sentence:
+def _sentence(row: Mapping[str, Any], config: LexBertConfig, scheme: TagScheme) -> Sentence:
     ids = np.asarray(row["input_ids"])
     text = ~np.isin(ids, [config.cls_token_id, config.sep_token_id, config.pad_token_id, *config.marker_token_ids])
     labels, continuation = (np.asarray(row[name])[text].tolist() for name in ("labels", "continuation_mask"))
@@ -174,4 +174,4 @@ def _sentence(row: Mapping[str, Any], config: LexBertConfig, scheme: TagScheme) 
     # The model learns what "curated" means from the labels alone, so here every given entry is weak evidence.
     given = map(Mark._make, np.asarray(row["matches"]).tolist())
     marks = [mark._replace(strength=BULK) for mark in given if mark.end and mark.strength != BLOCK]
-    return _Sentence(tuple(ids[text].tolist()), labels, continuation, marks, entities)
+    return Sentence(tuple(ids[text].tolist()), labels, continuation, marks, entities)

@@ -1,16 +1,20 @@
 """From texts to entities. The pipeline, the command line and the training loop all tag through here."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NotRequired, TypedDict
 
+import numpy as np
 import torch
 
+from .batching import batch_by_length
+from .hardware import has_native_bf16, quick_kernels
 from .lexicon import Lexicon
 from .spans import Span, spans_from_tags
 
-MAX_BATCH_CHARACTERS = 2048
-MAX_PADDING = 0.2  # a text is not batched with one that is longer by more than this share
+TOKENS_PER_CALL = 16384  # tokenized and decoded together; Lex-BERT splits them into passes by their true lengths
 CHARACTERS_PER_PIECE = 4
+HALF_PRECISION_DEVICES = ("cuda", "mps")
 EXPLAINED_CONTEXT = 500  # on each side, for a model that has no windows
 
 
@@ -50,7 +54,8 @@ def tag(
         raise ValueError("This model's labels are not tags such as B-PER, so they mark no entities.")
     lexicon = tokenizer.lexicon if lexicon is None else lexicon
     results: list[list[Entity]] = [[] for _ in texts]
-    for batch in _batches(texts):
+    size = TOKENS_PER_CALL * (1 if tokenizer.by_character else CHARACTERS_PER_PIECE)
+    for batch in batch_by_length([len(text) + 2 for text in texts], size, max_padding=size // 4):
         words = None if parses is None else [parses[index] for index in batch]
         found = _tag_batch(model, tokenizer, [texts[index] for index in batch], lexicon, words)
         for index, entities in zip(batch, found, strict=True):
@@ -66,24 +71,15 @@ def spans_of(entities: Sequence[Entity]) -> list[Span]:
     return [Span(entity["start"], entity["end"], entity["entity_group"]) for entity in entities]
 
 
-def _batches(texts: Sequence[str]) -> list[list[int]]:
-    batches: list[list[int]] = []
-    for index in sorted(range(len(texts)), key=lambda index: -len(texts[index])):
-        longest = len(texts[batches[-1][0]]) + 2 if batches else 0
-        fits = batches and (len(batches[-1]) + 1) * longest <= MAX_BATCH_CHARACTERS
-        if fits and len(texts[index]) + 2 >= (1 - MAX_PADDING) * longest:
-            batches[-1].append(index)
-        else:
-            batches.append([index])
-    return batches
-
-
 @torch.inference_mode()
 def _tag_batch(
     model: Any, tokenizer: Any, texts: Sequence[str], lexicon: Lexicon, parses: Any = None
 ) -> list[list[Entity]]:
-    inputs = tokenizer(texts, padding=True, return_tensors="pt", lexicon=lexicon, parses=parses)
-    best = model(**{name: values.to(model.device) for name, values in inputs.items()}).logits.cpu().max(dim=-1)
+    inputs = tokenizer(texts, padding=True, lexicon=lexicon, parses=parses)
+    # Through numpy, because transformers' own conversion visits every element in Python.
+    tensors = {name: torch.from_numpy(np.array(rows)).to(model.device) for name, rows in inputs.items()}
+    with quick_kernels(model.device), _precision(model):
+        best = model(**tensors).logits.cpu().max(dim=-1)
     results = []
     for text, encoding, scores, labels in zip(
         texts, inputs.encodings, best.values.exp().tolist(), best.indices.tolist(), strict=True
@@ -99,6 +95,14 @@ def _tag_batch(
                 entities.append(Entity(start=start, end=end, entity_group=span.type, word=text[start:end], score=score))
         results.append(entities)
     return results
+
+
+def _precision(model: Any) -> AbstractContextManager[Any]:
+    """bf16 for Lex-BERT on a GPU that has it. Unlike fp16, it cannot overflow where fp32 does not."""
+    is_fp32_encoder = model.config.model_type == "lexbert" and model.dtype == torch.float32
+    if is_fp32_encoder and model.device.type in HALF_PRECISION_DEVICES and has_native_bf16(model.device):
+        return torch.autocast(model.device.type, torch.bfloat16)
+    return nullcontext()
 
 
 def _explain(model: Any, tokenizer: Any, text: str, entity: Entity, lexicon: Lexicon, parses: Any) -> None:

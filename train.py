@@ -6,26 +6,30 @@ import math
 import os
 import random
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import gather_object, set_seed
+from accelerate.state import is_initialized
+from accelerate.utils import set_seed
 from tqdm.auto import tqdm
 from transformers import DataCollatorForTokenClassification, get_linear_schedule_with_warmup
 
 from lexbert.batches import Batch, draw_batches, labelled_tokens
 from lexbert.boundary_setup import set_up_boundary
-from lexbert.card import write_card
+from lexbert.card import guess_language, write_card
 from lexbert.errors import InputError
 from lexbert.evaluation import predict
 from lexbert.examples import Example
-from lexbert.kernels import quick_kernels
+from lexbert.hardware import has_native_bf16, quick_kernels
 from lexbert.lexbert_setup import set_up_lexbert
-from lexbert.preparation import DictionarySource, Setup, check_types, gather_entries
+from lexbert.parallel import processes
+from lexbert.plots import plot_training
+from lexbert.preparation import DictionarySource, Setup, Splits, check_types, gather_entries
 from lexbert.run_folder import RunFolder
 from lexbert.scoring import score
 from lexbert.settings import Settings
@@ -54,52 +58,57 @@ def train(
     `train`, `dev` and `test` are labelled files or `datasets.Dataset`s. `lexicon` lists dictionaries, as `FILE` or
     `TYPE=FILE`, or single entries. `options` are the fields of `Settings`.
     """
-    settings, folder = Settings(**options), RunFolder(Path(output))
-    folder.check(resume, overwrite)
+    settings, folder = Settings(**options), RunFolder(Path(output), resume, overwrite)
     if unused := settings.unused_options():
         logger.warning("The %s architecture does not use %s.", settings.architecture, ", ".join(unused))
-    accelerator = _accelerator(settings, folder)
-
     examples = read_examples(train, "train")[: settings.max_examples]
     dev_examples = with_types(read_examples(dev, "dev"), entity_types(examples))
     test_examples = [] if test is None else with_types(read_examples(test, "test"), entity_types(examples))
     entries = gather_entries([lexicon] if isinstance(lexicon, str | os.PathLike) else lexicon, examples, settings)
     check_types(examples, entries)
-    inputs = (settings, accelerator.num_processes, examples, dev_examples, test_examples, entries)
+    if settings.architecture == "boundary":
+        set_up = partial(set_up_boundary, examples, dev_examples + test_examples, entries, settings)
+    else:
+        set_up = partial(set_up_lexbert, examples, dev_examples, entries, settings)
+    return fit_and_save(set_up, settings, folder, Splits(examples, dev_examples, test_examples), entries)
+
+
+def fit_and_save(
+    set_up: Callable[[], Setup], settings: Settings, folder: RunFolder, splits: Splits, other_inputs: object
+) -> dict[str, Any]:
+    """Run or resume the training of `set_up()`. A run is the same one if its settings and all its inputs are."""
+    accelerator = _accelerator(settings, folder)
+    inputs = (settings, accelerator.num_processes, splits, other_inputs)
     fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
-    if resume and (record := folder.finished_record()) is not None:
-        if record["fingerprint"] == fingerprint:
-            return record
-        if not overwrite:
-            raise InputError("this holds a finished run with other settings or data. Choose another --output.", output)
+    if (record := folder.finished_record(fingerprint)) is not None:
+        return record
 
     set_seed(settings.seed)
-    if settings.architecture == "boundary":
-        setup = set_up_boundary(examples, dev_examples + test_examples, entries, settings)
-    else:
-        setup = set_up_lexbert(examples, dev_examples, entries, settings)
+    setup = set_up()
     accelerator.wait_for_everyone()  # every process has checked the folder before one writes to it
     with accelerator.main_process_first():
         if accelerator.is_main_process:
-            folder.start(resume)
+            folder.start()
     run = _Run(accelerator, setup, folder, fingerprint)
-    run.fit(dev_examples)
+    run.fit(splits.dev)
 
-    record = {
+    record = setup.facts | {
         "settings": run.settings.to_record(),
         "fingerprint": fingerprint,
-        "sentences": {"train": len(examples), "dev": len(dev_examples), "test": len(test_examples)},
+        "language": settings.language or guess_language(splits.train),
+        "sentences": {name: len(examples) for name, examples in splits._asdict().items()},
         "history": run.progress.history,
         "best_epoch": run.progress.best_epoch,
         "dev": run.progress.best_scores,
-        "test": run.evaluate(test_examples) if test_examples else None,
+        "test": run.evaluate(splits.test) if splits.test else None,
     }
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with folder.finishing(record) as staging:
             setup.model.save_pretrained(staging)
             setup.tokenizer.save_pretrained(staging)
-            write_card(staging, setup.tokenizer, record)
+            plot_training(record, staging)
+            write_card(staging)
     accelerator.end_training()
     return record
 
@@ -121,17 +130,19 @@ class _Run:
 
     def __init__(self, accelerator: Accelerator, setup: Setup, folder: RunFolder, fingerprint: str) -> None:
         self.accelerator, self.setup, self.folder = accelerator, setup, folder
-        model, settings = setup.model.to(accelerator.device), setup.settings
+        model, settings = setup.objective.to(accelerator.device).model, setup.settings
         self.batches_per_step = settings.accumulation * accelerator.num_processes
         self.steps_per_epoch = math.ceil(len(setup.dataset) / (settings.batch_size * self.batches_per_step))
         # By default four epochs, or for a small corpus up to twenty, to reach 250 steps.
         self.epochs = settings.epochs or min(max(4, math.ceil(250 / self.steps_per_epoch)), 20)
         self.steps = self.epochs * self.steps_per_epoch
-        self.model, self.settings = model, replace(settings, epochs=self.epochs)
+        self.model = model
+        self.settings = replace(settings, epochs=self.epochs, mixed_precision=accelerator.mixed_precision)
 
         optimizer = _optimizer(setup)
         self.schedule = get_linear_schedule_with_warmup(optimizer, int(WARMUP_SHARE * self.steps), self.steps)
-        self.prepared, self.optimizer = accelerator.prepare(model, optimizer)
+        # Mixed precision wraps only the objective, so the model is scored as it will later tag.
+        self.prepared, self.optimizer = accelerator.prepare(setup.objective, optimizer)
         self.collate = DataCollatorForTokenClassification(setup.tokenizer)
 
         parts = {"model": model, "optimizer": self.optimizer, "schedule": self.schedule, "scaler": accelerator.scaler}
@@ -188,7 +199,7 @@ class _Run:
         for batch in batches:
             with self.accelerator.accumulate(self.prepared):
                 with quick_kernels(self.accelerator.device):
-                    loss = self.prepared(**self.collate(batch).to(self.accelerator.device)).loss
+                    loss = self.prepared(**self.collate(batch).to(self.accelerator.device))
                 # The model's loss is a mean, which would let a token count for more in a batch of short rows.
                 loss = loss * labelled_tokens(batch) / mean_size
                 self.accelerator.backward(loss)
@@ -212,9 +223,8 @@ class _Run:
         return float(scores["f1"])
 
     def evaluate(self, examples: Sequence[Example]) -> dict[str, Any]:
-        mine = examples[self.accelerator.process_index :: self.accelerator.num_processes]
-        predicted = predict(self.model.eval(), self.setup.tokenizer, mine)
-        return score(gather_object([example.entities for example in mine]), gather_object(predicted))
+        predicted = predict(self.model.eval(), self.setup.tokenizer, examples)
+        return score([example.entities for example in examples], predicted)
 
     def save(self) -> None:
         if self.accelerator.is_main_process:
@@ -224,9 +234,11 @@ class _Run:
 
 
 def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
+    is_chosen = is_initialized() or "ACCELERATE_MIXED_PRECISION" in os.environ
+    suits_bf16 = has_native_bf16(processes().device) and settings.architecture == "lexbert"
     try:
         accelerator = Accelerator(
-            mixed_precision=settings.mixed_precision,
+            mixed_precision=settings.mixed_precision or ("bf16" if suits_bf16 and not is_chosen else None),
             gradient_accumulation_steps=settings.accumulation,
             log_with=list(settings.log_with) or None,
             project_dir=folder.path / "logs",

@@ -1,14 +1,16 @@
 """From a padded batch to what the encoder reads: windows, their positions, and V2's anchors."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
+from .batching import batch_by_length
 from .configuration_lexbert import LexBertConfig
 from .encoders import first_position
 from .markers import BLOCK, Mark, check_types
@@ -18,6 +20,11 @@ Ints = NDArray[np.int64]
 
 NOWHERE = -1
 PADDING, TEXT, APPENDED = range(3)
+
+# The most tokens in one pass of the encoder, and the most of them that are padding. A CPU pays for each token and is
+# quickest while a pass fits its cache. For a GPU, and for gradients, it is passes that cost.
+CPU_PASS = (1024, 48)
+LARGE_PASS = (16384, 16384)
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,10 @@ class Window(NamedTuple):
 
 def read_rows(
     config: LexBertConfig,
-    input_ids: torch.Tensor,
-    attention_mask: torch.Tensor | None,
-    matches: torch.Tensor | None,
-    continuation_mask: torch.Tensor | None,
+    input_ids: Tensor,
+    attention_mask: Tensor | None,
+    matches: Tensor | None,
+    continuation_mask: Tensor | None,
 ) -> list[Row]:
     ids = input_ids.cpu().numpy()
     attended = ids != config.pad_token_id if attention_mask is None else attention_mask.cpu().numpy() != 0
@@ -126,19 +133,29 @@ def cut_windows(config: LexBertConfig, row: Row, first_target: int) -> Iterator[
         )
 
 
-def batch_by_length(lengths: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
-    """Indices, longest first, in groups that hold at most `max_tokens` once padded (or a single item)."""
-    group: list[int] = []
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        if group and (len(group) + 1) * lengths[group[0]] > max_tokens:
-            yield group
-            group = []
-        group.append(index)
-    if group:
-        yield group
+def read_windows(
+    config: LexBertConfig, rows: Sequence[Row], device: torch.device, run: Callable[..., Tensor]
+) -> Tensor:
+    """Call `run` on each batch of the rows' windows, and gather its results as [rows, length, size].
+
+    `run` takes the fields of `Window` but `targets`, and returns [windows, length, size]. If it applies a head, a long
+    text never holds all its states at once.
+    """
+    length = len(rows[0].ids)
+    windows = [window for index, row in enumerate(rows) for window in cut_windows(config, row, index * length)]
+    limits = CPU_PASS if device.type == "cpu" and not torch.is_grad_enabled() else LARGE_PASS
+    targets, results = [], []
+    for group in batch_by_length([len(window.input_ids) for window in windows], *limits):
+        batch = stack([windows[index] for index in group], config.pad_token_id, device)
+        target = batch.pop("targets")
+        results.append(run(**batch)[target != NOWHERE])
+        targets.append(target[target != NOWHERE])
+    result = torch.cat(results)
+    output = result.new_zeros(len(rows) * length, result.shape[-1])
+    return output.index_copy(0, torch.cat(targets), result).view(len(rows), length, -1)
 
 
-def stack(windows: Sequence[Window], pad_token_id: int, device: torch.device) -> dict[str, torch.Tensor]:
+def stack(windows: Sequence[Window], pad_token_id: int, device: torch.device) -> dict[str, Tensor]:
     fillers = {"input_ids": pad_token_id, "targets": NOWHERE}
     length = max(len(window.input_ids) for window in windows)
     batch = {}

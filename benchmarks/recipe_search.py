@@ -15,18 +15,20 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
-from small_setting import dictionary
+from public_data import dictionary
 
 import lexbert.train as loop
 from lexbert.dictionaries import general_dictionary
-from lexbert.safe_training import SafeDataset, _Sentence
+from lexbert.safe_training import SafeDataset, Sentence
 from lexbert.spans import Span
 
 STEP, OPTIMIZER, DRAW, KEEP = loop._Run.step, loop._optimizer, SafeDataset.__getitem__, loop._Run.keep_if_best
 
 
-def adversarial(size):
+def adversarial(size, share=1):
     def step(self, batches, mean_size):
+        if self.progress.step < (1 - share) * self.steps:
+            return STEP(self, batches, mean_size)
         module, seen = self.model.lexbert, []
         embed = module._embed
 
@@ -45,6 +47,10 @@ def adversarial(size):
         return total
 
     return patch.object(loop._Run, "step", step)
+
+
+def late_adversarial(size):
+    return adversarial(size, 0.3)
 
 
 def r_drop(weight):
@@ -118,12 +124,12 @@ def swapping(rate):
                 other, name = rng.choice(self.names[entity.type])
                 parts += [(old, done, entity.start), (other, name.start, name.end)]
                 done = entity.end
-        new, moved = _Sentence((), [], [], [], []), []
+        new, moved = Sentence((), [], [], [], []), []
         for source, start, end in [*parts, (old, done, len(old.ids))]:
             by = len(new.ids) - start
             inside = lambda spans: [s for s in spans if start <= s.start and s.end <= end]  # noqa: B023, E731
             moved += [Span(s.start + by, s.end + by, s.type) for s in inside(friends) if source is old]
-            new = _Sentence(
+            new = Sentence(
                 new.ids + source.ids[start:end],
                 new.labels + source.labels[start:end],
                 new.continuation + source.continuation[start:end],
@@ -138,7 +144,9 @@ def swapping(rate):
     return patch.object(SafeDataset, "__getitem__", draw)
 
 
-CANDIDATES = {f.__name__: f for f in (adversarial, r_drop, smoothing, averaging, layer_decay, masking, swapping)}
+CANDIDATES = {
+    f.__name__: f for f in (adversarial, late_adversarial, r_drop, smoothing, averaging, layer_decay, masking, swapping)
+}
 
 
 def main():
@@ -151,7 +159,7 @@ def main():
             files, words = "weibo/weiboNER_2nd_conll.{}", options.pop("words", 1)
             lexicon = [entry for entry in general_dictionary() if words or entry.type != "WORD"]
         else:
-            files, lexicon = "ecommerce/{}.txt.bieos", dictionary(corpora / corpus, "fused")
+            files, lexicon = "ecommerce/{}.txt.bieos", dictionary(corpora, corpus)
         start = time.process_time()
         with ExitStack() as stack:
             for candidate in CANDIDATES.keys() & given.keys():

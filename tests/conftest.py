@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Tests compare small numbers, and one process cannot change accelerate's precision once it is set.
+os.environ["ACCELERATE_MIXED_PRECISION"] = "no"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

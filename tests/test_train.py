@@ -1,19 +1,17 @@
 import json
 import logging
-import os
-import re
 import signal
-import socket
 import subprocess
 import sys
 import time
+from xml.etree import ElementTree
 
 import datasets
 import pytest
 import torch
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
-from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, records, spans, write_records
+from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, launch_two, records, run_card, spans, write_records
 
 from lexbert import Entry
 from lexbert.checkpoints import load
@@ -135,9 +133,12 @@ def test_the_record_and_the_card(run, tmp_path, encoder, capsys):
     card = ModelCard.load(folder / "README.md")
     assert card.data.pipeline_tag == "token-classification"
     assert f"{record['dev']['f1']:.4f}" in card.text
-    scope = {"folder": str(folder)}
-    exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], scope)
-    assert "可定" in scope["ner"].tokenizer.lexicon
+    assert (card.data.language, card.data.base_model) == ("zh", None)
+    scores = {(result.dataset_split, result.metric_type): result.metric_value for result in card.data.eval_results}
+    assert scores["dev", "f1"] == round(record["dev"]["f1"], 4)
+    assert "| `ORG` | 1 | 0 | 0 | 0 |" in card.text
+    assert "可定" in run_card(folder)["ner"].tokenizer.lexicon
+    assert {"Loss", "Dev F1"} <= set(ElementTree.parse(folder / "training.svg").getroot().itertext())
 
 
 def test_a_model_is_never_overwritten_unasked(run, tmp_path):
@@ -189,15 +190,9 @@ def test_after_kill_9_resume_gives_the_weights_of_an_unbroken_run(encoder, data,
 
 
 def test_two_processes_train_one_model_and_count_each_dev_entity_once(encoder, data, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
     dev = write_records(tmp_path / "dev.jsonl", EIGHT_SENTENCES[:3])
     options = [f"--train={data}", f"--dev={dev}", f"--output={tmp_path / 'model'}", f"--encoder={encoder()}"]
-    command = [sys.executable, *launch, ROOT / "train.py", *options, "--epochs=2", "--batch-size=3", "--marking=none"]
-    done = subprocess.run(command, env=os.environ | {"ACCELERATE_USE_CPU": "true"}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-3000:]
+    done = launch_two(ROOT / "train.py", *options, "--epochs=2", "--batch-size=3", "--marking=none")
     assert json.loads(done.stdout)["dev"]["per_type"]["LOC"]["support"] == 4
     assert load(tmp_path / "model")[0].config.marking == "none"
 

@@ -2,9 +2,13 @@
 
 import json
 import os
+import re
+import socket
 import string
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -50,9 +54,44 @@ def spans(entities):
     return [(entity["start"], entity["end"], entity["entity_group"]) for entity in entities]
 
 
-def without_project(folder, name, steps):
-    """Run steps of `without_project.py` in a fresh process, offline and with an empty cache."""
-    environment = os.environ | {"HF_HOME": str(folder / f"{name}-cache"), "HF_HUB_OFFLINE": "1"}
+def run_card(folder):
+    """Run the code in a model's card, and return its variables."""
+    scope = {"folder": str(folder)}
+    exec(re.search(r"```python\n(.*?)```", (folder / "README.md").read_text("utf-8"), re.DOTALL)[1], scope)
+    return scope
+
+
+def launch_two(*arguments):
+    """Run a program in two CPU processes. `--multi_gpu` only selects accelerate's launcher of several."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", f"--main_process_port={port}"]
+    command = [sys.executable, *launch, *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | {"ACCELERATE_USE_CPU": "true"}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done
+
+
+@contextmanager
+def on_loopback(app):
+    """Serve an ASGI app from a thread, and yield its address."""
+    import uvicorn
+
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error", ws="none", timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def without_project(folder, name, steps, offline=True):
+    """Run steps of `without_project.py` in a fresh process, with an empty cache."""
+    environment = os.environ | {"HF_HOME": str(folder / f"{name}-cache"), "HF_HUB_OFFLINE": str(int(offline))}
     command = [sys.executable, "-I", ROOT / "tests" / "without_project.py", f"{name}.json", *steps]
     done = subprocess.run(command, cwd=folder, env=environment, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]

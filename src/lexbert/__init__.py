@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .checkpoints import load as load
     from .configuration_lexbert import LexBertConfig as LexBertConfig
     from .lexicon import Entry as Entry
     from .lexicon import Lexicon as Lexicon
     from .metric import SpanF1 as SpanF1
     from .modeling_lexbert import LexBertForTokenClassification as LexBertForTokenClassification
     from .modeling_lexbert import LexBertModel as LexBertModel
+    from .tagging import tag as tag
     from .tokenization_lexbert import LexBertTokenizer as LexBertTokenizer
 
 # Imported on first use, so that the commands which need no torch do not wait for it.
@@ -21,6 +23,8 @@ _MODULES = {
     "LexBertTokenizer": "tokenization_lexbert",
     "Lexicon": "lexicon",
     "SpanF1": "metric",
+    "load": "checkpoints",
+    "tag": "tagging",
 }
 __all__ = list(_MODULES)
 

@@ -15,7 +15,7 @@ from .examples import Example
 from .lexicon import Entry
 from .modeling_boundary import BoundaryForTokenClassification
 from .parsing import PARSER_VARIABLE, find_pipeline, parse, pipeline_name
-from .preparation import Setup, labelled_rows, report_unlearnable
+from .preparation import Objective, Setup, labelled_rows, report_unlearnable
 from .settings import DEFAULT_PARSER, Settings
 from .sources import entity_types
 from .tags import bio_labels
@@ -68,7 +68,7 @@ def set_up_boundary(
     model = _build(tokenizer, vectors, settings)
     dataset, unlearnable = labelled_rows(train, tokenizer, model.config.label2id)
     report_unlearnable(unlearnable)
-    return Setup(model, tokenizer, dataset, settings, encoder=model.boundary, weight_decay=0.0)
+    return Setup(Objective(model), tokenizer, dataset, settings, encoder=model.boundary, weight_decay=0.0)
 
 
 def _build(tokenizer: BoundaryTokenizer, vectors: Vectors | None, settings: Settings) -> BoundaryForTokenClassification:

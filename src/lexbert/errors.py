@@ -1,6 +1,7 @@
 """The error that users can fix themselves."""
 
 import os
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -9,3 +10,9 @@ class InputError(ValueError):
     def __init__(self, message: str, path: str | os.PathLike[str] | None = None, line: int | None = None) -> None:
         place = "".join(f"{part}:" for part in (path, line) if part is not None)
         super().__init__(f"{place} {message}" if place else message)
+
+
+def require(extra: str, *modules: str) -> None:
+    """Refuse to go on without the modules of an optional extra."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InputError(f'This needs {missing[0]}. In your clone of lexbert, run: pip install ".[{extra}]"')

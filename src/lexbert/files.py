@@ -1,9 +1,11 @@
 """From a user's file to its text and lines."""
 
+import codecs
+import io
 import math
 import os
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from .errors import InputError
 
@@ -24,22 +26,26 @@ _BINARY_FORMATS = {
 }
 
 
-def read_bytes(path: StrPath) -> bytes:
-    """The contents of a file or a pipe of at most `MAX_BYTES`."""
-    data = bytearray()
+def open_file(path: StrPath) -> io.BufferedReader:
     try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            # A pipe reports no size, so it is measured as it is read.
-            while size <= MAX_BYTES and (block := file.read(2**20)):
-                data += block
-                size = max(size, len(data))
+        return open(path, "rb")
     except FileNotFoundError:
         raise InputError("there is no such file. Check the path.", path) from None
     except IsADirectoryError:
         raise InputError("this is a folder. Name a file in it.", path) from None
     except OSError as error:
         raise InputError(f"cannot read this file: {error.strerror}. Check its path and permissions.", path) from None
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """The contents of a file or a pipe of at most `MAX_BYTES`."""
+    data = bytearray()
+    with open_file(path) as file:
+        size = os.fstat(file.fileno()).st_size
+        # A pipe reports no size, so it is measured as it is read.
+        while size <= MAX_BYTES and (block := file.read(2**20)):
+            data += block
+            size = max(size, len(data))
     if size > MAX_BYTES:
         raise InputError(f"this file is over the limit of {MAX_BYTES:,} bytes. Split it into smaller ones.", path)
     return bytes(data)
@@ -52,16 +58,34 @@ def read_text(path: StrPath) -> str:
 
 def decode(data: bytes, name: str) -> str:
     """Turn UTF-8, UTF-16 or GB18030 into text without a byte order mark. `name` says in errors where it came from."""
+    _refuse_binary(data, name)
+    return str(_best_match(data, name)).removeprefix("\ufeff")
+
+
+def stream_encoding(head: bytes, name: str) -> str:
+    """The encoding of a stream that starts with these lines. A few damaged ones do not make UTF-8 anything else."""
+    _refuse_binary(head, name)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf_16"
+    lines = [line for line in head.decode(errors="replace").splitlines() if not line.isascii() or "\0" in line]
+    damaged = sum("\ufffd" in line or "\0" in line for line in lines)
+    return "utf_8" if 2 * damaged <= len(lines) else _best_match(head, name).encoding
+
+
+def _refuse_binary(data: bytes, name: str) -> None:
     for signature, advice in _BINARY_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"this is not text but {advice}.", name)
+
+
+def _best_match(data: bytes, name: str) -> CharsetMatch:
     # Tag columns and emoji look like noise beside prose, and the default threshold would turn down their valid UTF-8.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     # Most byte strings are valid in the older encodings, while few are valid Unicode by accident.
     match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
     if match is None or "\0" in str(match) or match.chaos > _MAX_CHAOS.get(match.encoding, math.inf):
         raise InputError("this is not text in UTF-8, UTF-16 or GB18030. Save it again as UTF-8.", name)
-    return str(match).removeprefix("\ufeff")
+    return match
 
 
 def split_lines(text: str) -> list[str]:

@@ -5,8 +5,10 @@ import os
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from torch import Tensor, nn
 
 from .dictionaries import general_dictionary, read_dictionary
 from .errors import InputError
@@ -28,17 +30,40 @@ MAX_TYPES = 500
 _SENTENCE_END = re.compile(r"[。！？；\n]|[.!?;]\s")
 
 
+class Splits(NamedTuple):
+    train: Sequence[Example]
+    dev: Sequence[Example]
+    test: Sequence[Example] = ()
+
+
+class Objective(nn.Module):
+    """What training lowers: from a batch to its mean loss. By default, that is the model's own."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, **batch: Tensor) -> Tensor:
+        loss: Tensor = self.model(**batch).loss
+        return loss
+
+
 @dataclass(frozen=True)
 class Setup:
     """All that the training loop needs of an architecture."""
 
-    model: Any
+    objective: Objective
     tokenizer: Any
     dataset: Any  # a sequence of rows for the stock collator
     settings: Settings  # with the architecture's defaults filled in
     encoder: Any  # the part that learns at `settings.lr`; the rest learns at `settings.head_lr`
     weight_decay: float
     before_scoring: Callable[[], None] = lambda: None
+    facts: dict[str, Any] = field(default_factory=dict)  # for the run's record
+
+    @property
+    def model(self) -> Any:
+        return self.objective.model
 
 
 def gather_entries(sources: Iterable[DictionarySource], train: Sequence[Example], settings: Settings) -> list[Entry]:

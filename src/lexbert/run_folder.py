@@ -1,6 +1,5 @@
 """A training run's output folder: what is kept while it runs, and how it becomes a model."""
 
-import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,36 +9,37 @@ from typing import Any
 import torch
 
 from .atomic import replacing
+from .checkpoints import RECORD_FILE, read_record, write_record
 from .errors import InputError
-
-RECORD_FILE = "training.json"
+from .folders import check_free, staged
 
 
 class RunFolder:
     """Work in progress stays in a hidden subfolder, and a model that is already there stays whole until the end."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._work = path / ".training"
+    def __init__(self, path: Path, resume: bool = False, overwrite: bool = False, source: Path | None = None) -> None:
+        """Refuse a folder whose contents the run would destroy unasked. `source` is a model that the run reads."""
+        self.path, self._work = path, path / ".training"
+        self._resume, self._overwrite = resume, overwrite
+        may_write = overwrite or (resume and (self._work.exists() or (path / RECORD_FILE).exists()))
+        if not may_write and (self._work / "state.pt").exists():
+            raise InputError("a run was stopped here. Continue it with --resume, or pass --overwrite.", path)
+        check_free(path, may_write, source, ignored=self._work)
 
-    def check(self, resume: bool, overwrite: bool) -> None:
-        """Refuse a folder whose contents the run would destroy unasked."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError("this is a file. Give a folder as --output.", self.path)
-        unfinished = (self._work / "state.pt").exists()
-        if overwrite or (resume and (self._work.exists() or (self.path / RECORD_FILE).exists())):
-            return
-        if unfinished:
-            raise InputError("a run was stopped here. Continue it with --resume, or pass --overwrite.", self.path)
-        if self.path.exists() and any(item != self._work for item in self.path.iterdir()):
-            raise InputError("this folder is not empty. Choose another --output, or pass --overwrite.", self.path)
+    def finished_record(self, fingerprint: str) -> dict[str, Any] | None:
+        """The record of the run to be resumed, if it has nothing left to do."""
+        if not self._resume or self._work.exists() or not (record := read_record(self.path)):
+            return None
+        if record.get("fingerprint") == fingerprint and "export" not in record:
+            return record
+        if not self._overwrite:
+            raise InputError(
+                "this holds a finished run with other settings or data. Choose another --output.", self.path
+            )
+        return None
 
-    def finished_record(self) -> dict[str, Any] | None:
-        path = self.path / RECORD_FILE
-        return json.loads(path.read_bytes()) if path.exists() and not self._work.exists() else None
-
-    def start(self, resume: bool) -> None:
-        if not resume and self._work.exists():
+    def start(self) -> None:
+        if not self._resume and self._work.exists():
             shutil.rmtree(self._work)
         self._work.mkdir(parents=True, exist_ok=True)
 
@@ -54,12 +54,8 @@ class RunFolder:
     @contextmanager
     def finishing(self, record: Mapping[str, Any]) -> Iterator[Path]:
         """Yield a folder to write the model to. Then move it into place, and delete the work in progress."""
-        staging = self._work / "model"
-        yield staging
-        (staging / RECORD_FILE).write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-        mode = (staging / RECORD_FILE).stat().st_mode  # safetensors makes its file readable only by its owner
-        for file in staging.glob("[!.]*"):
-            file.chmod(mode)
-            file.replace(self.path / file.name)
+        with staged(self.path, within=self._work) as staging:
+            write_record(staging, record)
+            yield staging
         (self._work / "state.pt").unlink()  # first, so that no state is ever left without its best weights
         shutil.rmtree(self._work)

@@ -26,7 +26,7 @@ def score(
         wanted.update(span.type for span in gold_spans)
         found.update(span.type for span in predicted_spans)
         right.update(span.type for span in gold_spans & predicted_spans)
-        errors.update(_error_kinds(gold_spans, predicted_spans))
+        errors.update(error_kinds(gold_spans, predicted_spans))
     per_type = {
         name: _rates(right[name], found[name], wanted[name]) | {"support": wanted[name]}
         for name in sorted(wanted | found)
@@ -43,6 +43,18 @@ def score(
     }
 
 
+def confusion(
+    gold: Iterable[Collection[Span]], predicted: Iterable[Collection[Span]]
+) -> Counter[tuple[str | None, str | None]]:
+    """Counts by the gold and the predicted type of one span. `None` stands for no entity with exactly that span."""
+    counts: Counter[tuple[str | None, str | None]] = Counter()
+    for gold_spans, predicted_spans in zip(gold, predicted, strict=True):
+        found, edges = {span[:2]: span.type for span in predicted_spans}, {span[:2] for span in gold_spans}
+        counts.update((span.type, found.get(span[:2])) for span in gold_spans)
+        counts.update((None, name) for span, name in found.items() if span not in edges)
+    return counts
+
+
 def ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
@@ -56,7 +68,7 @@ def _rates(right: int, found: int, wanted: int) -> dict[str, Any]:
     return {"precision": ratio(right, found), "recall": ratio(right, wanted), "f1": ratio(2 * right, found + wanted)}
 
 
-def _error_kinds(gold: set[Span], predicted: set[Span]) -> list[str]:
+def error_kinds(gold: set[Span], predicted: set[Span]) -> list[str]:
     """One kind for each missed gold entity, and `spurious` for each prediction that touches no gold entity."""
     edges = {span[:2] for span in predicted}
     in_gold, in_predicted = ({i for span in spans for i in range(span.start, span.end)} for spans in (gold, predicted))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self, get_args
 
@@ -55,6 +56,7 @@ class Settings:
     eval_every: int = 1
     mixed_precision: Precision | None = None
     log_with: tuple[str, ...] = ()
+    language: str | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -63,6 +65,8 @@ class Settings:
                 raise InputError(f"{_option(name)} is {value}. Give a number above 0.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"--seed is {self.seed}. Give a number from 0 to {2**32 - 1}.")
+        if self.language is not None and not re.fullmatch("[a-z]{2,3}", self.language):
+            raise InputError(f"--language is {self.language!r}. Give an ISO 639 code in lower case, such as zh or en.")
         for name, choices in (("architecture", Architecture), ("marking", Marking), ("v2_repair", V2Repair)):
             if getattr(self, name) not in get_args(choices):
                 raise InputError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(get_args(choices))}.")

@@ -10,7 +10,8 @@ import typer
 from ..errors import InputError
 from ..lexicon import LexiconError
 from ..parsing import ParserError
-from . import lexicon, tagging, training
+from . import lexicon, shipping, tagging, training
+from .console import is_main_process
 
 
 def _typer() -> typer.Typer:
@@ -21,7 +22,10 @@ def _typer() -> typer.Typer:
 
 app = _typer()
 app.info.help = "A named-entity tagger that you correct by editing a dictionary."
-for command in (training.demo, training.train, tagging.tag, tagging.evaluate, tagging.convert):
+for command in (
+    *(training.demo, training.train, tagging.tag, tagging.evaluate, tagging.convert),
+    *(shipping.export, training.distill, shipping.serve, shipping.push),
+):
     app.command()(command)
 app.add_typer(lexicon.app, name="lexicon")
 
@@ -44,7 +48,7 @@ def _run(program: typer.Typer) -> None:
     logger = logging.getLogger("lexbert")
     logger.handlers = [logging.StreamHandler()]
     logger.propagate = False
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    logger.setLevel(logging.INFO if is_main_process() else logging.ERROR)
     try:
         program()
     except (InputError, LexiconError, ParserError, OSError) as error:

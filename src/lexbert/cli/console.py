@@ -1,37 +1,33 @@
-"""What the commands share: common arguments, reading texts, and printing."""
+"""What the commands share: common arguments, and printing."""
 
 import json
+import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
 
 from ..atomic import replacing
 from ..errors import InputError
-from ..spans import MAX_TEXT_LENGTH
-
-STANDARD_INPUT = "standard input"
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder, or its Hub id.")]
 TextArgument = Annotated[
-    Path | None, typer.Argument(metavar="[FILE]", help="One text a line. By default, standard input.")
+    Path | None, typer.Argument(metavar="[FILE]", help="One text a line, or JSON Lines. By default, standard input.")
 ]
+FieldOption = Annotated[str, typer.Option(metavar="NAME", help="In JSON Lines, the field that holds the text.")]
 LabelledArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A labelled file, in any supported format.")]
 OutputOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here instead of to standard output.")]
+FolderOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the model.")]
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the model in the output folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def read_texts(file: Path | None) -> list[str]:
-    from ..files import decode, read_text, split_lines
-
-    name = STANDARD_INPUT if file is None or str(file) == "-" else file
-    lines = split_lines(decode(sys.stdin.buffer.read(), STANDARD_INPUT) if name is STANDARD_INPUT else read_text(name))
-    for number, line in enumerate(lines, 1):
-        if len(line) > MAX_TEXT_LENGTH:
-            raise InputError(f"this line is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.", name, number)
-    return lines
+def is_main_process() -> bool:
+    """Under a launcher, only the first process prints. Asking accelerate would import torch."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def check_output(output: Path | None, source: Path | None) -> None:
@@ -39,39 +35,53 @@ def check_output(output: Path | None, source: Path | None) -> None:
     if output is None:
         return
     if output.is_dir() or not output.parent.is_dir():
-        raise InputError("cannot write here. Give --output a file in a folder that exists.", output)
+        raise InputError("cannot write here. Name a file in a folder that exists.", output)
     if source is not None and source.exists() and output.exists() and output.samefile(source):
-        raise InputError("this is the input file. Choose another --output.", output)
+        raise InputError("this is the input file. Choose another name for the output.", output)
 
 
-def write_records(records: Iterable[Mapping[str, Any]], output: Path | None) -> None:
-    # JSON leaves these three unescaped, but many line readers break at them.
-    escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-    lines = (json.dumps(record, ensure_ascii=False).translate(escapes) + "\n" for record in records)
+def is_stream(output: Path | None) -> bool:
+    """Standard output, a pipe or a device cannot be replaced as a file can."""
+    return output is None or (output.exists() and not output.is_file())
+
+
+@contextmanager
+def writing(output: Path | None) -> Iterator[IO[str]]:
     if output is None:
-        sys.stdout.writelines(lines)
-    elif output.exists() and not output.is_file():  # a pipe or a device cannot be replaced
+        yield sys.stdout
+    elif is_stream(output):
         with output.open("w", encoding="utf-8") as stream:
-            stream.writelines(lines)
+            yield stream
     else:
         with replacing(output.resolve()) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines)
+            yield file
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], stderr: bool = False) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
 
+    from ..display import visible
+
     columns = (Column(name, justify="right" if index else "left", overflow="fold") for index, name in enumerate(header))
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        table.add_row(*(f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+        table.add_row(*(f"{cell:.4f}" if isinstance(cell, float) else visible(str(cell)) for cell in row))
+    Console(stderr=stderr, markup=False, emoji=False, highlight=False).print(table)
+
+
+def print_styled(lines: Iterable[Any], colour: bool | None = None) -> None:
+    """Print text or `rich.text.Text`. By default it has colour only in a terminal."""
+    from rich.console import Console
+
+    console = Console(force_terminal=colour, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for line in lines:
+        console.print(line)
 
 
 def note(message: str) -> None:

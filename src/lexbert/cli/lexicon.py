@@ -10,8 +10,7 @@ from ..checkpoints import load, load_lexicon, locate
 from ..errors import InputError
 from ..lexicon import LEXICON_FILE, UNTYPED, Entry, Lexicon, Strength
 from ..spans import fold
-from .console import JsonOption, ModelArgument, TextArgument, note, print_json, print_table, read_texts
-from .tagging import tag_records
+from .console import FieldOption, JsonOption, ModelArgument, TextArgument, note, print_json, print_table
 
 app = Typer(help="Read and edit a model's dictionary.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -124,15 +123,21 @@ def suggest(
     file: TextArgument = None,
     min_score: Annotated[float, Option(min=0, max=1, metavar="X", help="The lowest mean score to list.")] = 0.8,
     limit: Annotated[int, Option(min=1, metavar="N", help="The most names to list.")] = 100,
+    field: FieldOption = "text",
 ) -> None:
     """Rank the confident names in raw text that the lexicon lacks. `add --from` reads the output."""
     from ..curation import suggest as rank
+    from ..texts import open_texts
 
-    texts = read_texts(file)
-    tagger, tokenizer = load(model)
-    entities = (entity for record in tag_records(tagger, tokenizer, texts) for entity in record["entities"])
+    with open_texts(file, field) as source:
+        tagger, tokenizer = load(model)
+
+        from ..jobs import tag_stream
+
+        records = (record for chunk in tag_stream(tagger, tokenizer, source) for record in chunk.records)
+        ranked = rank(tokenizer.lexicon, (e for record in records for e in record.get("entities", ())), min_score)
     print("word\ttype\tcount\tscore")
-    for word, name, occurrences, score in rank(tokenizer.lexicon, entities, min_score)[:limit]:
+    for word, name, occurrences, score in ranked[:limit]:
         print(f"{word}\t{name}\t{occurrences}\t{score:.3f}")
 
 

@@ -1,27 +1,29 @@
 """`lexbert tag`, `lexbert evaluate` and `lexbert convert`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from ..checkpoints import load
+from ..checkpoints import load, locate, weights_stamp
 from ..errors import InputError
 from ..spans import fold
 from .console import (
+    FieldOption,
     JsonOption,
     LabelledArgument,
     ModelArgument,
     OutputOption,
     TextArgument,
     check_output,
+    is_main_process,
+    is_stream,
     print_json,
+    print_styled,
     print_table,
-    read_texts,
-    write_records,
+    writing,
 )
-
-TEXTS_PER_CHUNK = 512
 
 OtherLexicon = Annotated[
     list[str] | None, Option(metavar="[TYPE=]FILE", help="Use this dictionary instead of the model's. Repeatable.")
@@ -36,24 +38,44 @@ def tag(
     lexicon: OtherLexicon = None,
     no_lexicon: NoLexicon = False,
     explain: Annotated[bool, Option("--explain", help="List the entries behind each entity.")] = False,
+    field: FieldOption = "text",
+    color: Annotated[bool, Option("--color", help="Show the entities in their text, in colour, not as JSON.")] = False,
 ) -> None:
-    """Tag texts, and print one JSON record for each."""
+    """Tag texts, and print one JSON record for each. With --output, repeating the command continues a stopped job."""
+    from ..outputs import json_lines
+    from ..texts import open_texts
+
     check_output(output, file)
-    texts = read_texts(file)
-    write_records(tag_records(*_load(model, lexicon, no_lexicon), texts, explain), output)
+    if color and (output or explain):
+        raise InputError("--color only shows the text. Leave it out to use --output or --explain.")
+    with open_texts(file, field) as source:
+        tagger, tokenizer = _load(model, lexicon, no_lexicon)
+
+        from ..jobs import tag_stream, tag_to_file
+
+        if output is not None and not is_stream(output):
+            failures = tag_to_file(tagger, tokenizer, source, output, explain, weights_stamp(locate(model)))
+        else:
+            failures = 0
+            with writing(output) as stream:
+                for chunk in tag_stream(tagger, tokenizer, source, explain=explain):
+                    if is_main_process():
+                        if color:
+                            _show(chunk, source, tokenizer.entity_types)
+                        else:
+                            stream.writelines(json_lines(chunk.records))
+                        stream.flush()
+                        failures += len(chunk.failures)
+    if failures:
+        raise InputError(f'lines that could not be read: {failures:,}. Their records have an "error".', source.name)
 
 
-def tag_records(model: Any, tokenizer: Any, texts: Sequence[str], explain: bool = False) -> Iterator[dict[str, Any]]:
-    from tqdm.auto import tqdm
+def _show(chunk: Any, source: Any, types: Sequence[str]) -> None:
+    from ..display import in_terminal
 
-    from ..tagging import tag as tag_texts
-
-    with tqdm(total=len(texts), unit="text", delay=5) as bar:
-        for start in range(0, len(texts), TEXTS_PER_CHUNK):
-            chunk = texts[start : start + TEXTS_PER_CHUNK]
-            for text, entities in zip(chunk, tag_texts(model, tokenizer, chunk, explain=explain), strict=True):
-                yield {"text": text, "entities": [entity | {"score": round(entity["score"], 6)} for entity in entities]}
-            bar.update(len(chunk))
+    pairs = zip(chunk.lines, chunk.records, strict=True)
+    good = ((source.read(line)[1], record["entities"]) for line, record in pairs if "entities" in record)
+    print_styled((in_terminal(text, entities, types) for text, entities in good), colour=True)
 
 
 def evaluate(
@@ -68,30 +90,46 @@ def evaluate(
     group: Annotated[
         list[str] | None, Option(metavar="NAME=TYPE,TYPE", help="Also score these types together. Repeatable.")
     ] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report with every mistake.")] = None,
 ) -> None:
     """Score a model on a labelled file."""
     from ..sources import read_examples, with_types
 
+    check_output(html, file)
     examples = read_examples(file)
     tagger, tokenizer = _load(model, lexicon, no_lexicon)
 
-    from ..evaluation import evaluate as run
+    from ..evaluation import lexicon_effect, tag_examples
+    from ..report import best_fixes, render_report
+    from ..scoring import score
+    from ..tagging import spans_of
 
     types = tagger.config.scheme.types
     groups = dict(_group(spec, types) for spec in group) if group else None
-    scores = run(tagger, tokenizer, with_types(examples, types), lexicon_report, groups)
-    if as_json:
-        print_json(scores)
-    else:
-        _print_scores(scores)
+    examples = with_types(examples, types)
+    found = tag_examples(tagger, tokenizer, examples)
+    predicted = list(map(spans_of, found))
+    scores = score([example.entities for example in examples], predicted, groups)
+    if lexicon_report:
+        scores["lexicon"] = lexicon_effect(tagger, tokenizer, examples, predicted)
+    fixes = [] if html is None else best_fixes(tagger, tokenizer, examples, predicted)
+    if not is_main_process():
+        return
+    (print_json if as_json else _print_scores)(scores)
+    if html is not None:
+        with writing(html) as stream:
+            stream.write(render_report(f"{Path(model).resolve().name} on {file.name}", examples, found, scores, fixes))
 
 
 def convert(file: LabelledArgument, output: OutputOption = None) -> None:
     """Print a labelled file of any supported format as JSON records."""
+    from ..outputs import json_lines
     from ..sources import read_examples
 
     check_output(output, file)
-    write_records((example.to_record() for example in read_examples(file)), output)
+    examples = read_examples(file)
+    with writing(output) as stream:
+        stream.writelines(json_lines(example.to_record() for example in examples))
 
 
 def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple[Any, Any]:
@@ -99,7 +137,11 @@ def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> t
 
     if dictionaries and no_lexicon:
         raise InputError("--lexicon and --no-lexicon contradict each other. Give one.")
-    tagger, tokenizer = load(model)
+    locate(model)  # a wrong name should not have to wait for torch
+
+    from ..parallel import processes
+
+    tagger, tokenizer = load(model, processes().device)
     if dictionaries or no_lexicon:
         types = tokenizer.lexicon_types
         tokenizer.lexicon = [entry for spec in dictionaries or () for entry in read_dictionary(spec, types=types)]

@@ -1,23 +1,38 @@
 """`lexbert train` and `lexbert demo`."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Context, Option
 
 from ..settings import DEFAULT_PARSER, Architecture, Marking, Precision, Settings, V2Repair
-from .console import note, print_json
+from .console import (
+    FieldOption,
+    FolderOption,
+    ModelArgument,
+    OverwriteOption,
+    is_main_process,
+    note,
+    print_json,
+    print_styled,
+)
+from .shipping import PublicOption, push
 
 Encoder = Annotated[str, Option(metavar="NAME", help="A BERT-like encoder: a Hub id or a folder.")]
 Layers = Annotated[int | None, Option(metavar="N", help="Keep only the encoder's first N layers.")]
+MaxExamples = Annotated[int | None, Option(metavar="N", help="Train on only the first N sentences.")]
+Epochs = Annotated[int | None, Option(metavar="N", help="By default 4, or up to 20 for a small corpus.")]
+Rate = Annotated[float | None, Option(metavar="X", help="The encoder's learning rate.")]
+BatchSize = Annotated[int, Option(metavar="N", help="Sentences a batch, in each process.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]
+Resume = Annotated[bool, Option("--resume", help="Continue a run that was stopped.")]
 
 
 def train(
     context: Context,
     train: Annotated[Path, Option(metavar="FILE", help="Labelled sentences, in any supported format.")],
     dev: Annotated[Path, Option(metavar="FILE", help="Labelled sentences on which to choose the best epoch.")],
-    output: Annotated[Path, Option(metavar="DIR", help="The folder for the model.")],
+    output: FolderOption,
     test: Annotated[Path | None, Option(metavar="FILE", help="Labelled sentences to score once, at the end.")] = None,
     lexicon: Annotated[list[str] | None, Option(metavar="[TYPE=]FILE", help="A dictionary. Repeatable.")] = None,
     general_lexicon: Annotated[bool, Option("--general-lexicon", help="Add jieba's general dictionary.")] = False,
@@ -43,31 +58,62 @@ def train(
     hidden_size: Annotated[int | None, Option(metavar="N", help="Boundary model: the size of its states.")] = None,
     encoder: Encoder = Settings.encoder,
     layers: Layers = None,
-    max_examples: Annotated[int | None, Option(metavar="N", help="Train on only the first N sentences.")] = None,
-    epochs: Annotated[int | None, Option(metavar="N", help="By default 4, or up to 20 for a small corpus.")] = None,
-    lr: Annotated[float | None, Option(metavar="X", help="The encoder's learning rate.")] = None,
+    max_examples: MaxExamples = None,
+    epochs: Epochs = None,
+    lr: Rate = None,
     head_lr: Annotated[float, Option(metavar="X", help="The rate of the markers and the head.")] = Settings.head_lr,
-    batch_size: Annotated[int, Option(metavar="N", help="Sentences a batch, in each process.")] = Settings.batch_size,
+    batch_size: BatchSize = Settings.batch_size,
     accumulation: Annotated[int, Option(metavar="N", help="Batches an optimizer step.")] = Settings.accumulation,
     eval_every: Annotated[int, Option(metavar="N", help="Score dev every N epochs, and last.")] = Settings.eval_every,
-    mixed_precision: Annotated[Precision | None, Option(help="By default, accelerate's setting.")] = None,
+    mixed_precision: Annotated[Precision | None, Option(help="By default, bf16 where the hardware has it.")] = None,
     log_with: Annotated[list[str] | None, Option(metavar="TRACKER", help="tensorboard, wandb, … Repeatable.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = Settings.seed,
-    resume: Annotated[bool, Option("--resume", help="Continue a run that was stopped.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in the output folder.")] = False,
+    language: Annotated[str | None, Option(metavar="CODE", help="For the model card. Chinese is recognized.")] = None,
+    seed: Seed = Settings.seed,
+    resume: Resume = False,
+    overwrite: OverwriteOption = False,
+    push_to_hub: Annotated[str | None, Option(metavar="REPO", help="Upload the model at the end.")] = None,
+    public: PublicOption = False,
 ) -> None:
     """Train a tagger from a labelled file and any dictionaries."""
+    from ..publishing import check_destination
     from ..train import train as run
 
-    options: dict[str, Any] = context.params | {"lexicon": lexicon or (), "log_with": tuple(log_with or ())}
-    record = run(**options)
-    if os.environ.get("RANK", "0") == "0":
-        note(f"Saved the model of epoch {record['best_epoch']} in {output}")
-        print_json({split: record[split] for split in ("dev", "test") if record[split] is not None})
+    if push_to_hub is not None and is_main_process():
+        check_destination(push_to_hub)
+    options = {name: value for name, value in context.params.items() if name not in ("push_to_hub", "public")}
+    _finish(run(**options | {"lexicon": lexicon or (), "log_with": tuple(log_with or ())}), output)
+    if push_to_hub is not None and is_main_process():
+        push(str(output), push_to_hub, public)
+
+
+def distill(
+    context: Context,
+    teacher: ModelArgument,
+    text: Annotated[Path, Option(metavar="FILE", help="Unlabelled text like yours: one a line, or JSON Lines.")],
+    output: FolderOption,
+    layers: Annotated[
+        int | None, Option(metavar="N", help="The student's depth. By default, half the model's.")
+    ] = None,
+    dev: Annotated[Path | None, Option(metavar="FILE", help="Labelled sentences on which to choose the epoch.")] = None,
+    field: FieldOption = "text",
+    max_examples: MaxExamples = None,
+    epochs: Epochs = None,
+    lr: Rate = None,
+    batch_size: BatchSize = Settings.batch_size,
+    seed: Seed = Settings.seed,
+    resume: Resume = False,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Train a shallower, faster copy of a model on unlabelled text. It still answers to lexicon edits."""
+    from ..distillation import distill as run
+
+    _finish(run(**context.params), output)
+    if dev is None and is_main_process():
+        note("These scores are the student's agreement with its teacher. For accuracy, use `lexbert evaluate`.")
 
 
 def demo(
-    output: Annotated[Path, Option(metavar="DIR", help="The folder for the model.")] = Path("demo-model"),
+    output: FolderOption = Path("demo-model"),
     encoder: Encoder = Settings.encoder,
     layers: Layers = 3,
     epochs: Annotated[int, Option(metavar="N", help="Passes over the sample.")] = 6,
@@ -75,5 +121,10 @@ def demo(
     """Train on a bundled medical sample, then fix a miss by adding one word."""
     from ..demo import run_demo
 
-    for line in run_demo(output, encoder=encoder, layers=layers, epochs=epochs):
-        print(line)
+    print_styled(run_demo(output, encoder=encoder, layers=layers, epochs=epochs))
+
+
+def _finish(record: dict[str, Any], output: Path) -> None:
+    if is_main_process():
+        note(f"Saved the model of epoch {record['best_epoch']} in {output}")
+        print_json({split: record[split] for split in ("dev", "test") if record[split] is not None})

@@ -1,4 +1,4 @@
-"""Quicker ways through the torch functions in which an encoder spends its time on a CPU."""
+"""Running an encoder quickly on the hardware at hand."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -11,6 +11,15 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 MIN_ELEMENTS = 2**15  # below this, converting a tensor for oneDNN costs more than it saves
+
+
+def has_native_bf16(device: torch.device) -> bool:
+    """Whether bf16 is quicker than fp32 here. Where it is emulated, it is far slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device.type == "mps":
+        return torch.backends.mps.is_macos_or_newer(14, 0)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def quick_kernels(device: torch.device) -> AbstractContextManager[Any]:

@@ -1,0 +1,133 @@
+"""Train and score the runs that results.jsonl lacks, and append a line for each. A stopped run resumes.
+
+    python benchmarks/accuracy.py                          # all of them
+    python benchmarks/accuracy.py 'weibo/default/full/*'   # CORPUS/SYSTEM[+VARIANT]/SETTING/SEED
+
+Then `python benchmarks/tables.py` writes the tables. To repeat a run, delete its line or name another --results file.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from editing import measure_editing
+from matrix import MATRIX, RESULTS_FILE, Result, Run, read_results
+from public_data import dictionary, fetch, split_file
+
+from lexbert import load
+from lexbert.errors import InputError
+from lexbert.evaluation import predict, tag_examples
+from lexbert.examples import Example
+from lexbert.lexicon import Entry, Lexicon, Strength
+from lexbert.parsing import find_pipeline, parse
+from lexbert.scoring import ratio, score
+from lexbert.sources import read_examples
+from lexbert.tagging import Entity, spans_of
+from lexbert.train import train
+
+SCORE_BINS = 10
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("patterns", nargs="*", default=["*"], metavar="RUN")
+    parser.add_argument("--corpora", type=Path, default=Path("corpora"), help="missing files are downloaded here")
+    parser.add_argument("--models", type=Path, default=Path("runs"), help="where to keep the trained models")
+    parser.add_argument("--results", type=Path, default=RESULTS_FILE)
+    arguments = parser.parse_args()
+    chosen = {pattern: [run for run in MATRIX if fnmatch(run.name, pattern)] for pattern in arguments.patterns}
+    if unknown := [pattern for pattern, runs in chosen.items() if not runs]:
+        parser.error(f"no run is named {unknown[0]}. They are: {' '.join(run.name for run in MATRIX)}")
+    git = ["git", "-C", str(Path(__file__).parent), "rev-parse", "HEAD"]
+    commit = subprocess.run(git, capture_output=True, text=True, check=False).stdout.strip() or None
+    for run in (run for runs in chosen.values() for run in runs):
+        if run not in read_results(arguments.results):
+            fetch(arguments.corpora, run.corpus)
+            origin = {"command": f"python benchmarks/accuracy.py {run.name}", "commit": commit}
+            measured = measure(run, arguments.corpora, arguments.models / run.name.replace("/", "-"))
+            with arguments.results.open("a") as file:
+                file.write(json.dumps(run._asdict() | origin | measured) + "\n")
+
+
+def measure(run: Run, corpora: Path, folder: Path) -> Result:
+    train_file, dev_file, test_file = (split_file(corpora, run.corpus, split) for split in ("train", "dev", "test"))
+    record = train(train_file, dev_file, folder, lexicon=_lexicon(run, corpora), resume=True, **run.options)
+    model, tokenizer = load(folder)
+    test = read_examples(test_file)
+    found = tag_examples(model, tokenizer, test)
+    predicted = list(map(spans_of, found))
+    scores = score([example.entities for example in test], predicted)
+    result = {
+        "dev_f1": record["dev"]["f1"],
+        "test_f1": scores["f1"],
+        "best_epoch": record["best_epoch"],
+        "precision": record["settings"]["mixed_precision"],
+        "test_groups": {group: row["f1"] for group, row in scores["groups"].items()},
+        "test_errors": scores["errors"],
+    }
+    if run.system == "boundary":
+        return result | _boundary_limits(tokenizer, read_examples(dev_file))
+    if run.setting == "full":
+        return result | {"calibration": _calibration(test, found), "by_sentence": _by_sentence(test, found)}
+    if (run.system, run.variant) == ("default", None):
+        for split, examples in (("dev", read_examples(dev_file)), ("test", test)):
+            emptied = predict(model, tokenizer, examples, Lexicon())
+            result[f"emptied_{split}_f1"] = score([example.entities for example in examples], emptied)["f1"]
+        for strength in (Strength.CURATED, Strength.FORCE):
+            result[strength.value] = measure_editing(model, tokenizer, test, predicted, strength)
+    return result
+
+
+def _lexicon(run: Run, corpora: Path) -> list[Entry]:
+    if run.variant == "label-lexicon":
+        examples = read_examples(split_file(corpora, run.corpus, "train"))[: run.options["max_examples"]]
+        names = (Entry(e.text[start:end], name) for e in examples for start, end, name in e.entities)
+        return [entry for entry in names if entry.word.strip()]
+    return [] if run.system in ("none", "boundary") else dictionary(corpora, run.corpus)
+
+
+def _by_sentence(examples: Sequence[Example], found: Sequence[Sequence[Entity]]) -> dict[str, list[int]]:
+    """F1 is twice the sum of `right`, over the sum of `both`."""
+    pairs = [
+        (set(example.entities), set(spans_of(entities))) for example, entities in zip(examples, found, strict=True)
+    ]
+    return {
+        "right": [len(gold & predicted) for gold, predicted in pairs],
+        "both": [len(gold) + len(predicted) for gold, predicted in pairs],
+    }
+
+
+def _calibration(examples: Sequence[Example], found: Sequence[Sequence[Entity]]) -> list[list[float]]:
+    """For each tenth of the range of scores: the entities found, the sum of their scores, and the right ones."""
+    bins: list[list[float]] = [[0, 0.0, 0] for _ in range(SCORE_BINS)]
+    for example, entities in zip(examples, found, strict=True):
+        for entity, span in zip(entities, spans_of(entities), strict=True):
+            counts = bins[min(int(entity["score"] * SCORE_BINS), SCORE_BINS - 1)]
+            counts[:] = counts[0] + 1, round(counts[1] + entity["score"], 4), counts[2] + (span in example.entities)
+    return bins
+
+
+def _boundary_limits(tokenizer: Any, dev: Sequence[Example]) -> Result:
+    """Two causes of misses: entities that cut across a word, and entities with a word that the model does not know."""
+    parses: Any = [example.words for example in dev]
+    if tokenizer.parser is not None:
+        parses = parse(find_pipeline(tokenizer.parser), [example.text for example in dev])
+    cut, unknown = [], []
+    for example, words in zip(dev, parses, strict=True):
+        for start, end, _ in example.entities:
+            inside = [word for word in words if word.start < end and start < word.end]
+            cut.append((inside[0].start, inside[-1].end) != (start, end))
+            unknown.append(any(example.text[word.start : word.end] not in tokenizer.word_rows for word in inside))
+    return {"dev_cut": ratio(sum(cut), len(cut)), "dev_unknown_word": ratio(sum(unknown), len(cut))}
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except InputError as error:
+        sys.exit(f"Error: {error}")

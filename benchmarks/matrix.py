@@ -1,0 +1,79 @@
+"""The runs behind docs/results.md, and the file of their results."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+RESULTS_FILE = Path(__file__).with_name("results.jsonl")
+
+Result = dict[str, Any]
+
+SETTINGS: dict[str, dict[str, Any]] = {"small": {"layers": 3, "max_examples": 1000, "eval_every": 20}, "full": {}}
+SYSTEMS: dict[str, dict[str, Any]] = {
+    "none": {"marking": "none"},
+    "v1": {"marking": "v1"},
+    "v2": {"marking": "v2"},
+    "default": {},
+    "boundary": {"architecture": "boundary", "vectors": "zh_core_web_md"},
+}
+VARIANTS: dict[str | None, dict[str, Any]] = {
+    None: {},
+    "paper-repair": {"v2_repair": "paper"},
+    "crf": {"crf": True},
+    "boundary-loss": {"boundary_loss": True},
+    "label-lexicon": {},  # its only dictionary is the names of its training sentences
+    "100": {"max_examples": 100},
+    "300": {"max_examples": 300},
+    "star": {"graph_attention": False, "boundary_loss": False},
+    "star-graph": {"boundary_loss": False},
+    "star-boundary": {"graph_attention": False},
+    "no-vectors": {"vectors": None},
+}
+
+
+class Run(NamedTuple):
+    corpus: str
+    system: str
+    variant: str | None
+    setting: str
+    seed: int
+
+    @classmethod
+    def of(cls, result: Mapping[str, Any]) -> "Run":
+        return cls(*(result[field] for field in cls._fields))
+
+    @property
+    def name(self) -> str:
+        return f"{self.corpus}/{self.system}{f'+{self.variant}' if self.variant else ''}/{self.setting}/{self.seed}"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return SETTINGS[self.setting] | SYSTEMS[self.system] | VARIANTS[self.variant] | {"seed": self.seed}
+
+
+def _runs(corpus: str, setting: str, seeds: int, systems: Iterable[str]) -> list[Run]:
+    parts = [system.partition("+") for system in systems]
+    return [
+        Run(corpus, system, variant or None, setting, seed) for system, _, variant in parts for seed in range(seeds)
+    ]
+
+
+MATRIX = [
+    *_runs("weibo", "full", 3, ["none"]),
+    *_runs("weibo", "full", 1, ["v1", "v2"]),
+    *_runs("weibo", "full", 3, ["default", "boundary"]),
+    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default"]),
+    *_runs("resume", "full", 1, ["none", "default"]),
+    *_runs("ecommerce", "small", 3, ["none"]),
+    *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
+    *_runs("ecommerce", "small", 3, ["default", "default+crf", "default+boundary-loss", "default+label-lexicon"]),
+    *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
+    *_runs("weibo-parsed", "full", 3, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
+    *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),
+]
+
+
+def read_results(file: Path = RESULTS_FILE) -> dict[Run, Result]:
+    results = map(json.loads, file.read_text().splitlines()) if file.exists() else ()
+    return {Run.of(result): result for result in results}

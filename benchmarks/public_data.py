@@ -1,0 +1,63 @@
+"""The public corpora: where they come from, which files they have, and the dictionary used with each."""
+
+import hashlib
+import urllib.request
+from pathlib import Path
+
+from lexbert.atomic import replacing
+from lexbert.dictionaries import general_dictionary, read_dictionary
+from lexbert.errors import InputError
+from lexbert.lexicon import Entry
+
+HOST = "https://raw.githubusercontent.com"
+SOURCES = {
+    "weibo": "hltcoe/golden-horse/7a73c08e45ed94312af4ef2d97cc35a47d029e99/data",
+    "weibo-parsed": "cchen-reese/Boundary-Enhanced-NER/a6a0ad6359658a0cd02f1a19e6dca167113a6212/data",
+    "resume": "jiesutd/LatticeLSTM/24d17f4270f11d2f75046789d8b67eaa2b907dce/ResumeNER",
+    "ecommerce": "PhantomGrapes/MultiDigraphNER/b29aec76dc6edc4dd757ebd6d8c166df2c4b0630/data/ecommerce",
+    "ecommerce/gazetteers": "PhantomGrapes/MultiDigraphNER/b29aec76dc6edc4dd757ebd6d8c166df2c4b0630/data/dics",
+}
+SPLIT_FILES = {
+    "weibo": "weiboNER_2nd_conll.{}",
+    "weibo-parsed": "{}_word_bmes_pos_ddenp.txt",
+    "resume": "{}.char.bmes",
+    "ecommerce": "{}.txt.bieos",
+}
+HASHES = {line[66:]: line[:64] for line in Path(__file__).with_name("corpora.sha256").read_text().splitlines()}
+
+
+def fetch(folder: Path, corpus: str, host: str = HOST) -> None:
+    """Download the files of a corpus that the folder lacks, and check that all are as published."""
+    for name in (name for name in HASHES if name.startswith(f"{corpus}/")):
+        path, (parent, _, file) = folder / name, name.rpartition("/")
+        if path.exists():
+            _check(path.read_bytes(), name, path)
+            continue
+        url = f"{host}/{SOURCES[parent]}/{file}"
+        try:
+            with urllib.request.urlopen(url, timeout=60) as reply:
+                data = reply.read()
+        except OSError as error:
+            raise InputError(f"cannot download this ({error}). Save it as {path}, and run again.", url) from error
+        _check(data, name, url)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+
+
+def split_file(folder: Path, corpus: str, split: str) -> Path:
+    return folder / corpus / SPLIT_FILES[corpus].format(split)
+
+
+def dictionary(folder: Path, corpus: str) -> list[Entry]:
+    """For e-commerce, its published gazetteers without their one-character words. For the others, jieba's."""
+    if corpus != "ecommerce":
+        return general_dictionary()
+    files = sorted((folder / corpus / "gazetteers").glob("*.dic"))
+    specs = (f"{'HP' if file.name.startswith('brand') else 'HC'}={file}" for file in files)
+    return [entry for spec in specs for entry in read_dictionary(spec) if len(entry.word) > 1]
+
+
+def _check(data: bytes, name: str, place: str | Path) -> None:
+    if hashlib.sha256(data).hexdigest() != HASHES[name]:
+        raise InputError(f"this is not the published {name}: its SHA-256 differs. Get it from its source.", place)

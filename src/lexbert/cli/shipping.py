@@ -1,0 +1,53 @@
+"""`lexbert export`, `lexbert serve` and `lexbert push`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import require
+from .console import FolderOption, ModelArgument, OverwriteOption, note, print_table
+
+PublicOption = Annotated[bool, Option("--public", help="Allow a public repository. A new one is otherwise private.")]
+
+
+def export(
+    model: ModelArgument,
+    output: FolderOption,
+    int8: Annotated[bool, Option("--int8", help="Multiply in 8 bits: much faster, and nearly as accurate.")] = False,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Convert a model to ONNX, for speed on a CPU. The new folder works as a MODEL."""
+    from ..exporting import export as run
+
+    run(model, output, int8, overwrite)
+    note(f"Saved the export in {output}")
+
+
+def serve(
+    model: ModelArgument,
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Beyond loopback, edits need a token.")] = "127.0.0.1",
+) -> None:
+    """Start the workbench page and the HTTP API."""
+    require("serve", "gradio", "fastapi_offline")
+    from ..serving import serve as run
+
+    run(model, host, port)
+
+
+def push(
+    model: ModelArgument,
+    repository: Annotated[str, Argument(metavar="REPO", help="OWNER/NAME on the Hugging Face Hub.")],
+    public: PublicOption = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list the files.")] = False,
+) -> None:
+    """Upload a model with its code, lexicon and card, in one commit."""
+    from ..publishing import files_to_upload, upload
+
+    files = files_to_upload(model)
+    sizes = {name: file.stat().st_size if isinstance(file, Path) else len(file) for name, file in files.items()}
+    print_table(("File to upload", "Bytes"), ((name, f"{size:,}") for name, size in sizes.items()), stderr=not dry_run)
+    if not dry_run:
+        url, is_private = upload(files, repository, public)
+        note(f"Uploaded to {url}, which is {'private' if is_private else 'public'}.")

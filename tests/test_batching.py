@@ -1,0 +1,18 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lexbert.batching import batch_by_length
+
+
+@given(st.lists(st.integers(1, 60)), st.integers(1, 200), st.integers(0, 50))
+def test_each_item_is_in_one_group_within_the_limits(lengths, size, padding):
+    groups = [[lengths[index] for index in group] for group in batch_by_length(lengths, size, padding)]
+    assert sorted(index for group in batch_by_length(lengths, size, padding) for index in group) == [
+        *range(len(lengths))
+    ]
+    for group in groups:
+        assert len(group) == 1 or len(group) * max(group) <= min(size, sum(group) + padding)
+
+
+def test_groups_are_as_full_as_the_limits_allow():
+    assert list(batch_by_length([9, 10, 2, 10, 10, 3], max_size=30, max_padding=5)) == [[1, 3, 4], [0], [5, 2]]

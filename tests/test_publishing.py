@@ -1,0 +1,93 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from huggingface_hub import ModelCard, constants
+from mock_hub import Repository, create_hub
+from tiny import EIGHT_SENTENCES, ROOT, on_loopback, spans, without_project, write_records
+
+from lexbert import load
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """The mock's repositories. This process and its children know no other Hub."""
+    app = create_hub()
+    with on_loopback(app) as url:
+        for name, value in {"HF_ENDPOINT": url, "HF_TOKEN": "made-up", "HF_HUB_DISABLE_XET": "1"}.items():
+            monkeypatch.setenv(name, value)
+        for name, value in {"ENDPOINT": url, "HF_HUB_DISABLE_XET": True, "HF_HUB_OFFLINE": False}.items():
+            monkeypatch.setattr(constants, name, value)
+        yield app.state.repositories
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_push_loads_by_its_id_without_the_project(lexbert, hub, checkpoint, tmp_path):
+    for part in load(checkpoint):  # as after fine-tuning, when transformers has seen the folder's path
+        part.save_pretrained(checkpoint)
+    private = ["train.jsonl", "optimizer.pt", "training_args.bin", "my_script.py", "logs/events", ".training/state.pt"]
+    for name in private:
+        (checkpoint / name).parent.mkdir(exist_ok=True)
+        (checkpoint / name).write_text("confidential")
+    lexbert("lexicon", "add", checkpoint, "北京", "ORG", "--force")
+    result = lexbert("push", checkpoint, "team/tagger")
+    repository = hub["team/tagger"]
+    assert (result.code, repository.private, repository.commits) == (0, True, 1)
+    assert all(name in result.err for name in repository.files)
+    assert not [name for name, data in repository.files.items() if b"confidential" in data or bytes(tmp_path) in data]
+    assert "| `ORG` | 0 | 0 | 1 | 0 |" in ModelCard(repository.files["README.md"].decode()).text
+
+    loaded = without_project(tmp_path, "hub", ["from_the_hub"], offline=False)
+    assert loaded["from_the_hub"] == [[1, 3, "LOC"], [4, 6, "ORG"]]
+    command = [sys.executable, "-m", "lexbert", "tag", "team/tagger"]
+    environment = os.environ | {"HF_HOME": str(tmp_path / "cache")}
+    tagged = subprocess.run(command, input="回北京".encode(), env=environment, capture_output=True, check=True)
+    assert spans(json.loads(tagged.stdout)["entities"]) == [(1, 3, "ORG")]
+
+
+def test_training_can_end_in_a_push_and_the_card_stays_current(lexbert, hub, encoder, tmp_path):
+    data, folder = write_records(tmp_path / "data.jsonl", EIGHT_SENTENCES), tmp_path / "model"
+    arguments = ["train", "--train", data, "--dev", data, "--output", folder, "--encoder", encoder(), "--epochs=1"]
+    assert "OWNER/NAME" in lexbert(*arguments, "--push-to-hub", "a/b/c").err
+    assert not folder.exists()
+    assert lexbert(*arguments, "--push-to-hub", "team/tagger", "--public").code == 0
+    files = hub["team/tagger"].files
+    assert not hub["team/tagger"].private
+    assert files == {path.name: data for path, data in contents(folder).items()}
+    assert not [
+        name for name, data in files.items() for place in (tmp_path, ROOT, encoder()) if str(place).encode() in data
+    ]
+
+    lexbert("lexicon", "add", folder, "北京", "LOC")
+    lexbert("push", folder, "team/tagger", "--public")
+    assert b"| `LOC` | 0 | 1 | 0 | 0 |" in files["README.md"]
+    (folder / "README.md").write_text((folder / "README.md").read_text("utf-8").replace("A lexbert", "Our"), "utf-8")
+    lexbert("push", folder, "team/tagger", "--public")
+    assert b"# Our tagger" in files["README.md"]
+
+
+def test_a_public_repository_is_used_only_if_asked_and_loses_stale_weights(lexbert, hub, checkpoint):
+    hub["team/open"] = repository = Repository(private=False, files={"model.onnx": b"old", "NOTES.md": b"kept"})
+    assert "--public" in lexbert("push", checkpoint, "team/open").err
+    assert repository.commits == 0
+    lexbert("push", checkpoint, "team/open", "--public")
+    assert {"model.onnx", "NOTES.md", "model.safetensors"} - repository.files.keys() == {"model.onnx"}
+
+
+def test_a_failed_upload_changes_nothing(lexbert, hub, checkpoint):
+    before = contents(checkpoint)
+    result = lexbert("push", checkpoint, "team/full")
+    assert (result.code, "the upload failed" in result.err) == (1, True)
+    assert (hub["team/full"].files, contents(checkpoint)) == ({}, before)
+
+
+def test_nothing_is_sent_on_a_dry_run_or_for_an_incomplete_model(lexbert, hub, checkpoint):
+    assert "lexicon.txt" in lexbert("push", checkpoint, "team/tagger", "--dry-run").out
+    (checkpoint / "decoding.py").unlink()
+    assert "decoding.py: this part of the model's code is missing" in lexbert("push", checkpoint, "team/tagger").err
+    assert not hub

@@ -1,0 +1,146 @@
+import shlex
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from fastapi.testclient import TestClient
+from huggingface_hub import TokenClassificationOutputElement
+from tiny import spans
+
+from lexbert.serving import batcher, create_app
+from lexbert.serving.guards import MAX_BODY_BYTES
+
+JSON = {"Content-Type": "application/json"}
+BEIJING = {"word": "北京", "type": "ORG", "strength": "force"}
+
+
+@pytest.fixture
+def client(checkpoint):
+    with TestClient(create_app(checkpoint), "http://localhost:8000") as client:
+        yield client
+
+
+def found(client, text):
+    return spans(client.post("/tag", json={"inputs": text}).json())
+
+
+def test_tag_has_the_shape_of_hugging_face(client):
+    [entity] = client.post("/tag", json={"inputs": "他去了青岛"}).json()
+    parsed = TokenClassificationOutputElement.parse_obj_as_instance(entity)
+    assert (parsed.start, parsed.end, parsed.entity_group, parsed.word) == (3, 5, "LOC", "青岛")
+    assert 0 < parsed.score < 1
+    body = {"inputs": ["", "济南QRX科技"], "parameters": {"aggregation_strategy": "max", "ignore_labels": ["LOC"]}}
+    assert list(map(spans, client.post("/tag", json=body).json())) == [[], [(2, 7, "ORG")]]
+    assert client.post("/tag", json={"inputs": []}).json() == []
+    assert client.get("/health").json() == {"status": "ok", "types": ["LOC", "ORG"]}
+    assert {"/tag", "/lexicon"} <= client.get("/openapi.json").json()["paths"].keys()
+    assert "https://" not in client.get("/docs").text
+
+
+def test_edits_undo_and_save(client, checkpoint, lexbert):
+    assert client.post("/lexicon", json=BEIJING).json() == {"entries": [BEIJING], "unsaved": 1}
+    client.post(
+        "/lexicon", json=[{"word": "青岛", "type": "loc", "strength": "block"}, {"word": "青岛", "type": "ORG"}]
+    )
+    assert (0, 2, "LOC") not in found(client, "青岛")
+    assert client.post("/lexicon/undo").json()["entries"] == [{"word": "青岛", "type": "LOC", "strength": "bulk"}]
+    assert found(client, "青岛回北京") == [(0, 2, "LOC"), (3, 5, "ORG")]
+    assert client.delete("/lexicon", params={"word": "天气"}).json()["unsaved"] == 2
+    lexbert("lexicon", "add", checkpoint, "上海", "LOC")  # someone else, meanwhile
+    assert client.post("/lexicon/save").json()["unsaved"] == 0
+    assert lexbert("lexicon", "list", checkpoint).out == "上海\tLOC\tcurated\n北京\tORG\tforce\n青岛\tLOC\tbulk\n"
+    assert client.get("/lexicon", params={"search": "北"}).json() == [BEIJING]
+    assert client.post("/lexicon/undo").json()["unsaved"] == 1
+
+
+def test_unsaved_edits_are_printed_as_commands_at_the_end(checkpoint, lexbert, caplog):
+    with TestClient(create_app(checkpoint), "http://localhost") as client:
+        client.post("/lexicon", json=[BEIJING | {"word": "-$(x) 'y'"}, {"word": "上海", "type": "LOC"}])
+        client.delete("/lexicon", params={"word": "青岛"})
+        edited = ["\t".join(entry.values()) for entry in client.get("/lexicon").json()]
+    for command in caplog.messages[-1].splitlines()[1:]:
+        lexbert(*shlex.split(command)[1:])
+    assert lexbert("lexicon", "list", checkpoint).out.splitlines() == edited
+
+
+def test_concurrent_requests_share_a_batch_and_get_their_own_answers(client, monkeypatch):
+    sizes, tag, submitted, submit = [], batcher.tag, threading.Semaphore(0), batcher.Batcher.submit
+
+    def held_tag(model, tokenizer, texts):
+        if texts and not sizes:  # the first batch lasts until every request has come
+            assert all(submitted.acquire(timeout=30) for _ in range(12))
+        sizes.extend([len(texts)] if texts else [])
+        return tag(model, tokenizer, texts)
+
+    monkeypatch.setattr(batcher, "tag", held_tag)
+    monkeypatch.setattr(batcher, "GATHER_SECONDS", 30)
+    monkeypatch.setattr(batcher.Batcher, "submit", lambda *args: [submit(*args), submitted.release()][0])
+    with ThreadPoolExecutor(12) as pool:
+        answers = list(pool.map(lambda n: found(client, "好" * n + "青岛"), range(12)))
+    assert answers == [[(n, n + 2, "LOC")] for n in range(12)]
+    assert len(sizes) <= 2
+
+
+def test_bad_requests_name_their_cause(client):
+    def chunks():
+        yield from (b'{"inputs": "', b"a" * MAX_BODY_BYTES, b'"}')
+
+    cases = [
+        ("/tag", {"content": b'{"inputs": ', "headers": JSON}, 422, "not valid JSON"),
+        ("/tag", {"content": b"[" * 100_000, "headers": JSON}, 400, "parsing the body"),
+        ("/tag", {"data": {"inputs": "a"}}, 415, "Content-Type"),
+        ("/tag", {"json": {"text": "a"}}, 422, "inputs: Field required"),
+        ("/tag", {"json": {"inputs": ["a", 1]}}, 422, "inputs.1: Input should be a valid string"),
+        ("/tag", {"content": b'{"inputs": "\\ud800"}', "headers": JSON}, 400, "half of a character"),
+        ("/tag", {"json": {"inputs": "a" * 200_001}}, 413, "200,000"),
+        ("/tag", {"json": {"inputs": [""] * 10_001}}, 413, "10,000"),
+        ("/tag", {"json": {"inputs": "a" * MAX_BODY_BYTES}}, 413, "4,194,304 bytes"),
+        ("/tag", {"content": chunks(), "headers": JSON}, 413, "4,194,304 bytes"),
+        ("/lexicon", {"json": [BEIJING, {"word": "a", "type": "CITY"}]}, 400, "Use one of: LOC, ORG"),
+        ("/lexicon", {"json": {"word": "a", "type": "LOC", "force": True}}, 422, "force: Extra inputs"),
+        ("/lexicon", {"content": b'{"word": "a\\ud800", "type": "LOC"}', "headers": JSON}, 400, "half of a character"),
+        ("/lexicon/undo", {}, 400, "no edit to undo"),
+    ]
+    for route, request, status, message in cases:
+        reply = client.post(route, **request)
+        assert (reply.status_code, message in reply.json()["error"]) == (status, True), reply.text
+    assert found(client, "青岛回北京") == [(0, 2, "LOC")]
+
+
+def test_another_sites_page_cannot_call_the_server(client):
+    foreign = [{"Origin": origin} for origin in ("https://other.example", "http://localhost:9000", "null")]
+    for headers in [*foreign, {"Host": "other.example:8000", "Origin": "http://other.example:8000"}]:
+        for route in ("/lexicon", "/lexicon/save", "/gradio_api/queue/join"):
+            assert client.post(route, json=BEIJING, headers=headers).status_code == 403
+    assert found(client, "北京") == []
+    assert client.post("/lexicon", json=BEIJING, headers={"Origin": "http://localhost:8000"}).is_success
+    assert "frame-ancestors 'none'" in client.get("/").headers["content-security-policy"]
+    assert client.get("/config").json()["analytics_enabled"] is False
+
+
+def test_with_a_token_only_the_lexicon_needs_it(checkpoint):
+    with TestClient(create_app(checkpoint, token="secret"), "http://tagger.example") as client:
+        for headers in ({}, {"Authorization": "Bearer wrong"}):
+            assert client.post("/lexicon", json=BEIJING, headers=headers).status_code == 401
+            assert client.get("/lexicon", headers=headers).status_code == 401
+        assert found(client, "北京") == []
+        client.post("/lexicon", json=BEIJING, headers={"Authorization": "Bearer secret"})
+        assert found(client, "北京") == [(0, 2, "ORG")]
+
+
+@pytest.mark.parametrize(("host", "has_token"), [([], False), (["--host=0.0.0.0"], True)])
+def test_only_loopback_goes_without_a_token(lexbert, checkpoint, monkeypatch, host, has_token):
+    tokens = []
+    monkeypatch.delenv("LEXBERT_TOKEN", raising=False)
+    monkeypatch.setattr("lexbert.serving.create_app", lambda model, token: tokens.append(token))
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    result = lexbert("serve", checkpoint, "--port=0", *host)
+    assert bool(tokens[0]) == has_token
+    assert (tokens[0] or "http://127.0.0.1:") in result.err
+
+
+def test_a_port_in_use_gets_a_message(lexbert, checkpoint):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Choose another --port" in lexbert("serve", checkpoint, "--port", taken.getsockname()[1]).err

@@ -1,11 +1,13 @@
 """Train a tagger. `python train.py` and `accelerate launch train.py` take the options of `lexbert train`."""
 
+import copy
 import hashlib
 import logging
 import math
 import os
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -39,6 +41,7 @@ logger = logging.getLogger("lexbert.train")
 
 WARMUP_SHARE = 0.1
 MAX_GRADIENT_NORM = 1.0
+AVERAGED_SHARE = 0.15  # the saved weights are a moving average over about this share of the steps
 SECONDS_BETWEEN_SAVES = 300
 
 
@@ -105,7 +108,7 @@ def fit_and_save(
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with folder.finishing(record) as staging:
-            setup.model.save_pretrained(staging)
+            run.averaged.save_pretrained(staging)
             setup.tokenizer.save_pretrained(staging)
             plot_training(record, staging)
             write_card(staging)
@@ -136,7 +139,7 @@ class _Run:
         # By default four epochs, or for a small corpus up to twenty, to reach 250 steps.
         self.epochs = settings.epochs or min(max(4, math.ceil(250 / self.steps_per_epoch)), 20)
         self.steps = self.epochs * self.steps_per_epoch
-        self.model = model
+        self.model, self.averaged = model, copy.deepcopy(model).requires_grad_(False).eval()
         self.settings = replace(settings, epochs=self.epochs, mixed_precision=accelerator.mixed_precision)
 
         optimizer = _optimizer(setup)
@@ -145,7 +148,8 @@ class _Run:
         self.prepared, self.optimizer = accelerator.prepare(setup.objective, optimizer)
         self.collate = DataCollatorForTokenClassification(setup.tokenizer)
 
-        parts = {"model": model, "optimizer": self.optimizer, "schedule": self.schedule, "scaler": accelerator.scaler}
+        parts = {"model": model, "averaged": self.averaged, "optimizer": self.optimizer}
+        parts |= {"schedule": self.schedule, "scaler": accelerator.scaler}
         self.stateful = {name: part for name, part in parts.items() if part is not None}
         self.progress, self.saved_at = _Progress(fingerprint), time.monotonic()
         if (state := folder.load("state")) is not None:
@@ -156,7 +160,7 @@ class _Run:
                 part.load_state_dict(state[name])
 
     def fit(self, dev: Sequence[Example]) -> None:
-        """Train, and leave the model with the weights of its best epoch on `dev`."""
+        """Train, and leave `averaged` with the weights of its best epoch on `dev`."""
         accelerator, settings, progress = self.accelerator, self.settings, self.progress
         accelerator.init_trackers("lexbert", {name: str(value) for name, value in settings.to_record().items()})
         hidden = not accelerator.is_main_process
@@ -173,7 +177,7 @@ class _Run:
                 progress.losses = []
                 self.save()
         accelerator.wait_for_everyone()
-        self.model.load_state_dict(self.folder.load("best"))
+        self.averaged.load_state_dict(self.folder.load("best"))
 
     def train_epoch(self, epoch: int, bar: Any) -> None:
         accelerator, settings, progress = self.accelerator, self.settings, self.progress
@@ -195,11 +199,11 @@ class _Run:
                 self.save()
 
     def step(self, batches: Sequence[Batch], mean_size: float) -> float:
-        total = 0.0
+        total, done = 0.0, self.progress.step / self.steps
         for batch in batches:
             with self.accelerator.accumulate(self.prepared):
                 with quick_kernels(self.accelerator.device):
-                    loss = self.prepared(**self.collate(batch).to(self.accelerator.device))
+                    loss = self.prepared(done, **self.collate(batch).to(self.accelerator.device))
                 # The model's loss is a mean, which would let a token count for more in a batch of short rows.
                 loss = loss * labelled_tokens(batch) / mean_size
                 self.accelerator.backward(loss)
@@ -210,20 +214,29 @@ class _Run:
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.schedule.step()
+        self.update_average()
         return total
 
+    @torch.no_grad()
+    def update_average(self) -> None:
+        # Early on, the average follows more closely, so that it soon forgets the untrained weights.
+        rate = min(max(1 / (AVERAGED_SHARE * self.steps), 4 / (self.progress.step + 4)), 1)
+        for mean, weight in zip(self.averaged.parameters(), self.model.parameters(), strict=True):
+            if weight.requires_grad:
+                mean.lerp_(weight, rate)
+
     def keep_if_best(self, epoch: int, dev: Sequence[Example]) -> float:
-        self.setup.before_scoring()
+        self.setup.before_scoring(self.averaged)
         scores = self.evaluate(dev)
         self.accelerator.log({"dev_f1": scores["f1"]}, step=self.progress.step)
         if scores["f1"] >= self.progress.best_scores.get("f1", 0):
             self.progress.best_epoch, self.progress.best_scores = epoch, scores
             if self.accelerator.is_main_process:
-                self.folder.save("best", self.model.state_dict())
+                self.folder.save("best", self.averaged.state_dict())
         return float(scores["f1"])
 
     def evaluate(self, examples: Sequence[Example]) -> dict[str, Any]:
-        predicted = predict(self.model.eval(), self.setup.tokenizer, examples)
+        predicted = predict(self.averaged, self.setup.tokenizer, examples)
         return score([example.entities for example in examples], predicted)
 
     def save(self) -> None:
@@ -253,16 +266,13 @@ def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
 
 def _optimizer(setup: Setup) -> torch.optim.Optimizer:
     in_encoder = set(setup.encoder.parameters())
-    groups = [
-        {
-            "params": [parameter],
-            "lr": setup.settings.lr if parameter in in_encoder else setup.settings.head_lr,
-            "weight_decay": setup.weight_decay if parameter.ndim > 1 else 0.0,
-        }
-        for parameter in setup.model.parameters()
-        if parameter.requires_grad and parameter.numel()
-    ]
-    return torch.optim.AdamW(groups, fused=True)
+    groups = defaultdict(list)
+    for parameter in setup.model.parameters():
+        if parameter.requires_grad and parameter.numel():
+            rate = setup.settings.lr if parameter in in_encoder else setup.settings.head_lr
+            groups[rate, setup.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)
+    listed = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
+    return torch.optim.AdamW(listed, fused=True)
 
 
 def _seed(*parts: object) -> int:

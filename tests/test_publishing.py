@@ -42,8 +42,8 @@ def test_a_push_loads_by_its_id_without_the_project(lexbert, hub, checkpoint, tm
     assert not [name for name, data in repository.files.items() if b"confidential" in data or bytes(tmp_path) in data]
     assert "| `ORG` | 0 | 0 | 1 | 0 |" in ModelCard(repository.files["README.md"].decode()).text
 
-    loaded = without_project(tmp_path, "hub", ["from_the_hub"], offline=False)
-    assert loaded["from_the_hub"] == [[1, 3, "LOC"], [4, 6, "ORG"]]
+    loaded = without_project(tmp_path, "hub", ["from_the_hub=team/tagger"], offline=False)
+    assert loaded["from_the_hub=team/tagger"] == [[["济南", "LOC", 1], ["北京", "ORG", 4]]]
     command = [sys.executable, "-m", "lexbert", "tag", "team/tagger"]
     environment = os.environ | {"HF_HOME": str(tmp_path / "cache")}
     tagged = subprocess.run(command, input="回北京".encode(), env=environment, capture_output=True, check=True)

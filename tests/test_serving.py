@@ -1,7 +1,6 @@
 import shlex
 import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest

@@ -96,7 +96,7 @@ def test_the_best_epoch_on_dev_is_the_one_saved(run, tmp_path, monkeypatch):
     scores, seen = iter([0.1, 0.9, 0.2]), []
 
     def evaluate(self, _):
-        seen.append(self.model.classifier.weight.detach().clone())
+        seen.append(self.averaged.classifier.weight.detach().clone())
         return dict.fromkeys(("precision", "recall", "f1"), next(scores))
 
     monkeypatch.setattr("lexbert.train._Run.evaluate", evaluate)

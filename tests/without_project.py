@@ -83,6 +83,10 @@ def reload(folder):
     return words(tf.pipeline(model=str(folder), aggregation_strategy="simple", **REMOTE), TEXTS[1:2])
 
 
+def from_the_hub(repository):
+    return words(tf.pipeline("ner", model=str(repository), aggregation_strategy="simple", **REMOTE), ["从济南回北京"])
+
+
 if __name__ == "__main__":
     sys.modules["lexbert"] = None  # any import of the project now fails
     output, *steps = sys.argv[1:]

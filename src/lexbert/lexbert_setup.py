@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from transformers import AutoTokenizer
 
@@ -10,7 +9,8 @@ from .errors import InputError
 from .examples import Example
 from .lexicon import Entry, LexiconError
 from .modeling_lexbert import LexBertForTokenClassification
-from .preparation import Objective, Setup, labelled_rows, report_unlearnable
+from .objectives import Adversarial
+from .preparation import Setup, labelled_rows, report_unlearnable
 from .settings import Settings
 from .sources import entity_types
 from .spans import UNSPACED
@@ -39,15 +39,15 @@ def set_up_lexbert(
     # Fixed, so that the characters which training never sees keep their place among the others.
     model.get_input_embeddings().requires_grad_(False)
     layers = model.config.encoder_config.num_hidden_layers
-    rate = 1.5e-4 * min(3 / layers, 1) ** (2 / 3)  # deeper encoders need less: 6e-5 at 12 layers
+    rate = 3e-4 * min(3 / layers, 1)  # deeper encoders need less
     return Setup(
-        Objective(model),
+        Adversarial(model, settings.adversarial),
         tokenizer,
         dataset,
         settings.with_defaults(lr=rate, layers=layers, boundary_loss=False),
         encoder=model.lexbert.encoder,
         weight_decay=0.01,
-        before_scoring=partial(model.lexbert.derive_bulk_markers, dataset.types_without_bulk),
+        before_scoring=lambda scored: scored.lexbert.derive_bulk_markers(dataset.types_without_bulk),
     )
 
 

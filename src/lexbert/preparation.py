@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from torch import Tensor, nn
-
 from .dictionaries import general_dictionary, read_dictionary
 from .errors import InputError
 from .examples import Example
 from .lexicon import Entry, Strength
+from .objectives import Objective
 from .settings import Settings
 from .sources import entity_types
 from .spans import Span, fold, longest_first, trimmed, without_overlaps
@@ -36,18 +35,6 @@ class Splits(NamedTuple):
     test: Sequence[Example] = ()
 
 
-class Objective(nn.Module):
-    """What training lowers: from a batch to its mean loss. By default, that is the model's own."""
-
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, **batch: Tensor) -> Tensor:
-        loss: Tensor = self.model(**batch).loss
-        return loss
-
-
 @dataclass(frozen=True)
 class Setup:
     """All that the training loop needs of an architecture."""
@@ -58,7 +45,7 @@ class Setup:
     settings: Settings  # with the architecture's defaults filled in
     encoder: Any  # the part that learns at `settings.lr`; the rest learns at `settings.head_lr`
     weight_decay: float
-    before_scoring: Callable[[], None] = lambda: None
+    before_scoring: Callable[[Any], None] = lambda model: None
     facts: dict[str, Any] = field(default_factory=dict)  # for the run's record
 
     @property

@@ -45,7 +45,7 @@ def press(page, name):
 
 
 def tag(page, text):
-    page.get_by_role("textbox", name="Text").fill(text)
+    page.locator("textarea").fill(text)
     press(page, "Tag")
 
 
@@ -90,25 +90,26 @@ def test_a_fix_is_seen_at_once_and_outlasts_a_restart(page, checkpoint):
 
 
 def test_text_stays_text_and_survives_errors(page, checkpoint, tmp_path):
-    text = "<script>window.ran=1</script><img src=x onerror='window.ran=1'>${7*7}{{7}}好=1+1好青岛"
+    text = "<script>window.ran=1</script><img src=x onerror='window.ran=1'>好=1+1好青岛"
     (tmp_path / "texts.txt").write_text(text, "gb18030")
     (tmp_path / "sheet.xlsx").write_bytes(b"PK\x03\x04")
     status = expect(page.locator("#status"))
     with on_loopback(create_app(checkpoint, token="secret")) as url:
         page.goto(url)
         page.locator("input[type=file]").set_input_files(tmp_path / "texts.txt")
-        expect(page.locator(".result")).to_contain_text(text)
+        entities(page).to_contain_text(["青岛"])
+        assert re.sub(r"LOC \d\.\d\d", "", page.locator(".result .text").text_content()) == text
         edit(page, "Force", "=1+1")
         status.to_contain_text("needs the server's token")
         page.get_by_label("Token").fill("secret")
         press(page, "Force")
         status.to_contain_text("Added =1+1 as LOC (force)")
-        edit(page, "Remove", "<b>x</b>")
-        status.to_contain_text("does not have '<b>x</b>'")
+        edit(page, "Remove", "<b>${7*7}{{7}}</b>")
+        status.to_contain_text("does not have '<b>${7*7}{{7}}</b>'")
         page.locator("input[type=file]").set_input_files(tmp_path / "sheet.xlsx")
         status.to_contain_text("sheet.xlsx: this is not text")
         status.to_contain_text("unsaved edits: 1")
-        expect(page.get_by_role("textbox", name="Text")).to_have_value(text)
+        expect(page.locator("textarea")).to_have_value(text)
         assert page.evaluate("window.ran") is None
 
         saved = {}

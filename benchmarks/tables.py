@@ -1,0 +1,175 @@
+"""Rewrite the tables of docs/results.md and its plot from results.jsonl.
+
+    python benchmarks/tables.py
+
+A table stands between the comments `<!-- table: NAME -->` and `<!-- end -->`, where NAME is a function of this file.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import mean, stdev
+
+import numpy as np
+from matplotlib.figure import Figure
+from matrix import MATRIX, Result, Run, read_results
+
+from lexbert.plots import save_figure
+from lexbert.scoring import ERROR_KINDS
+
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+PLOT = PAGE.with_name("training-size.svg")
+SIZES = {100: "100", 300: "300", 1000: None}
+RESAMPLES = 10_000
+CORPORA = {"weibo": "Weibo", "ecommerce": "E-commerce", "resume": "Resume"}
+
+Key = tuple[str, str, str | None, str]  # a run without its seed
+Groups = Mapping[Key, Sequence[Result]]
+Rows = Iterator[Sequence[object]]
+
+
+def full(groups: Groups) -> Rows:
+    yield "Corpus", "System", "Seeds", "Dev", "Test", "Gain over `none` on test", "95% interval"
+    for (corpus, system, _, setting), runs in groups.items():
+        if setting == "full" and system != "boundary":
+            gain = ["", ""]
+            if system != "none" and (baseline := groups.get((corpus, "none", None, "full"))):
+                low, high = paired_interval(runs, baseline)
+                gain = [
+                    _signed(_mean(runs, "test_f1") - _mean(baseline, "test_f1")),
+                    f"{_signed(low)} to {_signed(high)}",
+                ]
+            yield CORPORA[corpus], f"`{system}`", len(runs), *_both_splits(runs), *gain
+
+
+def small(groups: Groups) -> Rows:
+    yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
+    baseline = groups["ecommerce", "none", None, "small"]
+    rows = {
+        f"`{system}{f'+{variant}' if variant else ''}`": runs
+        for (_, system, variant, setting), runs in groups.items()
+        if setting == "small" and not (variant or "").isdecimal()
+    }
+    rows["`default`, lexicon emptied"] = [
+        {f"{split}_f1": run[f"emptied_{split}_f1"] for split in ("dev", "test")} for run in rows["`default`"]
+    ]
+    for name, runs in rows.items():
+        gains = (_signed(_mean(runs, key) - _mean(baseline, key)) for key in ("dev_f1", "test_f1"))
+        yield name, len(runs), *_both_splits(runs), "" if runs is baseline else ", ".join(gains)
+
+
+def editing(groups: Groups) -> Rows:
+    yield "Added as", "Misses fixed", "Right answers kept", "Wrong occurrences turned down"
+    runs = groups["ecommerce", "default", None, "small"]
+    for strength in ("curated", "force"):
+        yield strength, *(_spread(run[strength][key] for run in runs) for key in ("fixed", "kept", "turned_down"))
+
+
+def sizes(groups: Groups) -> Rows:
+    yield "Training sentences", "Seeds", "`none`", "`default`", "Gain"
+    for size, variant in SIZES.items():
+        none, default = (groups.get(("ecommerce", system, variant, "small")) for system in ("none", "default"))
+        if none and default:
+            scores = (_spread(run["test_f1"] for run in runs) for runs in (none, default))
+            yield f"{size:,}", len(default), *scores, _signed(_mean(default, "test_f1") - _mean(none, "test_f1"))
+
+
+def calibration(groups: Groups) -> Rows:
+    yield "Corpus", "Scores", "Entities", "Mean score", "Right"
+    for corpus, title in CORPORA.items():
+        if runs := groups.get((corpus, "default", None, "full")):
+            bins = np.sum([run["calibration"] for run in runs], axis=0)
+            for name, part in {"below 0.7": bins[:7], "0.7 to 0.9": bins[7:9], "0.9 and above": bins[9:]}.items():
+                count, total, right = part.sum(axis=0)
+                if count:
+                    yield title, name, f"{count:.0f}", f"{total / count:.2f}", f"{right / count:.2f}"
+
+
+def boundary(groups: Groups) -> Rows:
+    yield "Model", "Seeds", "Dev", "Test", "Named", "Nominal", *map(str.title, ERROR_KINDS)
+    titles = {
+        ("weibo-parsed", "star"): "Star",
+        ("weibo-parsed", "star-graph"): "With graph attention",
+        ("weibo-parsed", "star-boundary"): "With the boundary task",
+        ("weibo-parsed", None): "With both",
+        ("weibo-parsed", "no-vectors"): "With both, no word vectors",
+        ("weibo", None): "With both, from raw text",
+    }
+    for (corpus, variant), title in titles.items():
+        if runs := groups.get((corpus, "boundary", variant, "full")):
+            kinds = (f"{100 * mean(run['test_groups'][group] for run in runs):.1f}" for group in ("NAM", "NOM"))
+            errors = (f"{mean(run['test_errors'][kind] for run in runs):.0f}" for kind in ERROR_KINDS)
+            yield title, len(runs), *_both_splits(runs), *kinds, *errors
+
+
+TABLES: dict[str, Callable[[Groups], Rows]] = {
+    table.__name__: table for table in (full, small, editing, sizes, calibration, boundary)
+}
+
+
+def paired_interval(runs: Sequence[Result], baseline: Sequence[Result]) -> tuple[float, float]:
+    """The gain in mean F1, over resamplings of the test sentences that both sides share. Seeds are not resampled."""
+    count = len(runs[0]["by_sentence"]["right"])
+    draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES)
+
+    def f1(side: Sequence[Result]) -> np.ndarray:
+        counts = (run["by_sentence"] for run in side)
+        return np.mean([2 * (draws @ each["right"]) / (draws @ each["both"]) for each in counts], axis=0)
+
+    low, high = np.quantile(f1(runs) - f1(baseline), (0.025, 0.975))
+    return low, high
+
+
+def grouped(results: Mapping[Run, Result]) -> Groups:
+    groups = defaultdict(list)
+    for run in sorted(results, key=MATRIX.index):
+        groups[run[:4]].append(results[run])
+    return dict(groups)
+
+
+def with_tables(page: str, groups: Groups) -> str:
+    def table(found: re.Match[str]) -> str:
+        header, *rows = TABLES[found[1]](groups)
+        lines = ["| " + " | ".join(map(str, row)) + " |" for row in (header, *rows)]
+        lines.insert(1, "|---" * len(header) + "|")
+        return "\n\n".join([f"<!-- table: {found[1]} -->", "\n".join(lines), "<!-- end -->"])
+
+    return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", table, page, flags=re.DOTALL)
+
+
+def plot_sizes(groups: Groups) -> Figure:
+    figure = Figure(figsize=(5, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for system in ("default", "none"):
+        runs = {size: groups.get(("ecommerce", system, variant, "small")) for size, variant in SIZES.items()}
+        points = {size: 100 * _mean(found, "test_f1") for size, found in runs.items() if found}
+        axes.plot(list(points), list(points.values()), marker="o", label=system)
+    axes.set(xscale="log", xlabel="Training sentences", ylabel="Test F1")
+    axes.set_xticks(list(SIZES), [f"{size:,}" for size in SIZES])
+    axes.minorticks_off()
+    axes.legend()
+    return figure
+
+
+def _mean(runs: Sequence[Result], key: str) -> float:
+    return mean(run[key] for run in runs)
+
+
+def _both_splits(runs: Sequence[Result]) -> list[str]:
+    return [_spread(run[key] for run in runs) for key in ("dev_f1", "test_f1")]
+
+
+def _spread(fractions: Iterable[float]) -> str:
+    values = [100 * fraction for fraction in fractions]
+    return f"{mean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
+
+
+def _signed(fraction: float) -> str:
+    return f"{100 * fraction:+.1f}".replace("-", "−")
+
+
+if __name__ == "__main__":
+    everything = grouped(read_results())
+    PAGE.write_text(with_tables(PAGE.read_text("utf-8"), everything), "utf-8")
+    save_figure(plot_sizes(everything), PLOT)

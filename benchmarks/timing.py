@@ -1,0 +1,45 @@
+"""What the speed benchmarks share."""
+
+import argparse
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from statistics import median
+
+from public_data import fetch, split_file
+
+from lexbert.examples import Example
+from lexbert.sources import read_examples
+
+ENCODER = "google-bert/bert-base-chinese"
+
+
+def command_line(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--corpora", type=Path, default=Path("corpora"), help="missing files are downloaded here")
+    return parser
+
+
+def examples(corpora: Path, corpus: str, split: str = "test") -> list[Example]:
+    fetch(corpora, corpus)
+    return read_examples(split_file(corpora, corpus, split))
+
+
+def interleaved(jobs: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Each job's median time. They take turns, so that a slow spell hits all, and a first round only warms them up."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(1 + rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            times[name].append(time.perf_counter() - start)
+    return {name: median(seconds[1:]) for name, seconds in times.items()}
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print("|---" * len(cells) + "|")

@@ -199,11 +199,11 @@ class _Run:
                 self.save()
 
     def step(self, batches: Sequence[Batch], mean_size: float) -> float:
-        total, done = 0.0, self.progress.step / self.steps
+        total = 0.0
         for batch in batches:
             with self.accelerator.accumulate(self.prepared):
                 with quick_kernels(self.accelerator.device):
-                    loss = self.prepared(done, **self.collate(batch).to(self.accelerator.device))
+                    loss = self.prepared(**self.collate(batch).to(self.accelerator.device))
                 # The model's loss is a mean, which would let a token count for more in a batch of short rows.
                 loss = loss * labelled_tokens(batch) / mean_size
                 self.accelerator.backward(loss)

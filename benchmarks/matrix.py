@@ -62,14 +62,15 @@ def _runs(corpus: str, setting: str, seeds: int, systems: Iterable[str]) -> list
 MATRIX = [
     *_runs("weibo", "full", 3, ["none"]),
     *_runs("weibo", "full", 1, ["v1", "v2"]),
-    *_runs("weibo", "full", 3, ["default", "boundary"]),
+    *_runs("weibo", "full", 3, ["default"]),
+    *_runs("weibo", "full", 1, ["boundary"]),
     *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default"]),
     *_runs("resume", "full", 1, ["none", "default"]),
     *_runs("ecommerce", "small", 3, ["none"]),
     *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
     *_runs("ecommerce", "small", 3, ["default", "default+crf", "default+boundary-loss", "default+label-lexicon"]),
     *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
-    *_runs("weibo-parsed", "full", 3, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
+    *_runs("weibo-parsed", "full", 2, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),
 ]
 

@@ -66,19 +66,16 @@ def our_seconds(train: Sequence[Example], precision: str, **options: Any) -> flo
 def main() -> None:
     corpora = command_line(__doc__).parse_args().corpora
     train, entries = examples(corpora, "ecommerce", "train")[:SENTENCES], dictionary(corpora, "ecommerce")
-    print_header("Precision", "`Trainer`, sentences a second", "Default recipe", "With `--adversarial 0`")
+    print_header("Precision", "`Trainer`, sentences a second", "`lexbert train`")
     for precision in ("no", "bf16"):
         times = defaultdict(list)
         for _ in range(ROUNDS):
             times["stock"].append(stock_seconds(train, precision))
             AcceleratorState._reset_state(reset_partial_state=True)
-            times["default"].append(our_seconds(train, precision, lexicon=entries))
-            times["plain"].append(our_seconds(train, precision, lexicon=entries, adversarial=0))
+            times["ours"].append(our_seconds(train, precision, lexicon=entries))
             AcceleratorState._reset_state(reset_partial_state=True)
-        stock, *ours = map(median, times.values())
-        print_row(
-            precision.replace("no", "fp32"), f"{SENTENCES / stock:.0f}", *(f"{stock / each:.2f}×" for each in ours)
-        )
+        stock, ours = map(median, times.values())
+        print_row(precision.replace("no", "fp32"), f"{SENTENCES / stock:.0f}", f"{stock / ours:.2f}×")
 
 
 if __name__ == "__main__":

@@ -14,9 +14,8 @@ from .errors import InputError
 from .examples import Example
 from .lexicon import Entry
 from .modeling_boundary import BoundaryForTokenClassification
-from .objectives import Objective
 from .parsing import PARSER_VARIABLE, find_pipeline, parse, pipeline_name
-from .preparation import Setup, labelled_rows, report_unlearnable
+from .preparation import Objective, Setup, labelled_rows, report_unlearnable
 from .settings import DEFAULT_PARSER, Settings
 from .sources import entity_types
 from .tags import bio_labels

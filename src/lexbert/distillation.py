@@ -20,9 +20,8 @@ from .evaluation import predict
 from .examples import Example
 from .markers import CURATED, Mark
 from .modeling_lexbert import LexBertForTokenClassification
-from .objectives import Objective
 from .parallel import processes
-from .preparation import Setup, Splits, labelled_rows
+from .preparation import Objective, Setup, Splits, labelled_rows
 from .run_folder import RunFolder
 from .safe_training import SafeDataset, Sentence
 from .settings import Settings
@@ -66,7 +65,7 @@ def distill(
         raise InputError("a teacher must be a Lex-BERT model, not an export or a boundary model.", teacher)
     depth = model.config.encoder_config.num_hidden_layers
     rate = settings.lr or LEARNING_RATE
-    settings = replace(settings, layers=settings.layers or max(depth // 2, 1), lr=rate, head_lr=rate, adversarial=0)
+    settings = replace(settings, layers=settings.layers or max(depth // 2, 1), lr=rate, head_lr=rate)
     if settings.layers is None or settings.layers >= depth:
         raise InputError(f"this model has {depth} layers, and its student must have fewer. Lower --layers.", teacher)
 
@@ -152,7 +151,7 @@ class _Imitation(Objective):
         super().__init__(student)
         self._teach = torch.no_grad()(partial(_states_and_scores, teacher.eval()))  # not a submodule, so not trained
 
-    def forward(self, done: float, **batch: Tensor) -> Tensor:
+    def forward(self, **batch: Tensor) -> Tensor:
         kept, size = batch.pop("labels") != IGNORED, self.model.config.scheme.size
         wanted, given = self._teach(batch)[kept], _states_and_scores(self.model, batch)[kept]
         odds = [(side[:, -size:] / TEMPERATURE).log_softmax(dim=-1) for side in (given, wanted)]

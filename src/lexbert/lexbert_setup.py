@@ -9,8 +9,7 @@ from .errors import InputError
 from .examples import Example
 from .lexicon import Entry, LexiconError
 from .modeling_lexbert import LexBertForTokenClassification
-from .objectives import Adversarial
-from .preparation import Setup, labelled_rows, report_unlearnable
+from .preparation import Objective, Setup, labelled_rows, report_unlearnable
 from .settings import Settings
 from .sources import entity_types
 from .spans import UNSPACED
@@ -41,7 +40,7 @@ def set_up_lexbert(
     layers = model.config.encoder_config.num_hidden_layers
     rate = 3e-4 * min(3 / layers, 1)  # deeper encoders need less
     return Setup(
-        Adversarial(model, settings.adversarial),
+        Objective(model),
         tokenizer,
         dataset,
         settings.with_defaults(lr=rate, layers=layers, boundary_loss=False),

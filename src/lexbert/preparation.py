@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from torch import Tensor, nn
+
 from .dictionaries import general_dictionary, read_dictionary
 from .errors import InputError
 from .examples import Example
 from .lexicon import Entry, Strength
-from .objectives import Objective
 from .settings import Settings
 from .sources import entity_types
 from .spans import Span, fold, longest_first, trimmed, without_overlaps
@@ -33,6 +34,18 @@ class Splits(NamedTuple):
     train: Sequence[Example]
     dev: Sequence[Example]
     test: Sequence[Example] = ()
+
+
+class Objective(nn.Module):
+    """What training lowers: from a batch to its mean loss. By default, that is the model's own."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, **batch: Tensor) -> Tensor:
+        loss: Tensor = self.model(**batch).loss
+        return loss
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ Precision = Literal["no", "fp16", "bf16"]
 
 DEFAULT_PARSER = "zh_core_web_md"
 
-_ONLY_LEXBERT = ("encoder", "marking", "v2_repair", "crf", "adversarial")
+_ONLY_LEXBERT = ("encoder", "marking", "v2_repair", "crf")
 _ONLY_BOUNDARY = ("graph_attention", "parser", "vectors", "hidden_size")
 _POSITIVE = (
     "hidden_size",
@@ -51,7 +51,6 @@ class Settings:
     epochs: int | None = None
     lr: float | None = None
     head_lr: float = 2e-3
-    adversarial: float = 0.3
     batch_size: int = 16
     accumulation: int = 1
     eval_every: int = 1
@@ -66,8 +65,6 @@ class Settings:
                 raise InputError(f"{_option(name)} is {value}. Give a number above 0.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"--seed is {self.seed}. Give a number from 0 to {2**32 - 1}.")
-        if not 0 <= self.adversarial <= 1:
-            raise InputError(f"--adversarial is {self.adversarial}. Give a share from 0 to 1.")
         if self.language is not None and not re.fullmatch("[a-z]{2,3}", self.language):
             raise InputError(f"--language is {self.language!r}. Give an ISO 639 code in lower case, such as zh or en.")
         for name, choices in (("architecture", Architecture), ("marking", Marking), ("v2_repair", V2Repair)):

@@ -62,9 +62,6 @@ def train(
     epochs: Epochs = None,
     lr: Rate = None,
     head_lr: Annotated[float, Option(metavar="X", help="The rate of the markers and the head.")] = Settings.head_lr,
-    adversarial: Annotated[
-        float, Option(metavar="X", help="The share of steps, at the end, that train on perturbed input.")
-    ] = Settings.adversarial,
     batch_size: BatchSize = Settings.batch_size,
     accumulation: Annotated[int, Option(metavar="N", help="Batches an optimizer step.")] = Settings.accumulation,
     eval_every: Annotated[int, Option(metavar="N", help="Score dev every N epochs, and last.")] = Settings.eval_every,

@@ -16,7 +16,7 @@ MIN_ELEMENTS = 2**15  # below this, converting a tensor for oneDNN costs more th
 def has_native_bf16(device: torch.device) -> bool:
     """Whether bf16 is quicker than fp32 here. Where it is emulated, it is far slower."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type == "mps":
         return torch.backends.mps.is_macos_or_newer(14, 0)
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -21,7 +21,7 @@ MAX_LINE_LENGTH = 8 * MAX_TEXT_LENGTH  # JSON can take six characters to spell o
 
 _DAMAGED = re.compile("[\ud800-\udfff]")
 # A surrogate can come from no valid bytes, so it marks the lines that had others.
-codecs.register_error("lexbert-mark", lambda error: ("\udfff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("lexbert-mark", lambda error: ("\udfff", error.end))
 
 
 class Line(NamedTuple):

@@ -81,7 +81,8 @@ def train(
     if push_to_hub is not None and is_main_process():
         check_destination(push_to_hub)
     options = {name: value for name, value in context.params.items() if name not in ("push_to_hub", "public")}
-    _finish(run(**options | {"lexicon": lexicon or (), "log_with": tuple(log_with or ())}), output)
+    options.update(lexicon=lexicon or (), log_with=tuple(log_with or ()))
+    _finish(run(**options), output)
     if push_to_hub is not None and is_main_process():
         push(str(output), push_to_hub, public)
 

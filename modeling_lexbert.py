@@ -126,7 +126,8 @@ class LexBertModel(LexBertPreTrainedModel):
     def _embed(self, input_ids: Tensor, features: Tensor) -> Tensor:
         if self.config.marking == "none":
             plain: Tensor = self.get_input_embeddings()(input_ids)
-            return plain
+            # The table is empty, which ONNX cannot multiply by. But distributed training wants every weight used.
+            return plain + self.marker_embeddings.weight.sum() if self.training else plain
         flags = features
         if self.config.marking in ("v1", "v2"):
             token_ids = self.config.marker_token_ids[:: 1 if self.config.marking == "v1" else 2]  # V2 only opens

@@ -9,6 +9,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -17,13 +18,14 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 from accelerate.state import is_initialized
-from accelerate.utils import set_seed
+from accelerate.utils import gather_object, set_seed
 from tqdm.auto import tqdm
 from transformers import DataCollatorForTokenClassification, get_linear_schedule_with_warmup
 
 from lexbert.batches import Batch, draw_batches, labelled_tokens
 from lexbert.boundary_setup import set_up_boundary
 from lexbert.card import guess_language, write_card
+from lexbert.checkpoints import write_record
 from lexbert.errors import InputError
 from lexbert.evaluation import predict
 from lexbert.examples import Example
@@ -89,29 +91,30 @@ def fit_and_save(
     set_seed(settings.seed)
     setup = set_up()
     accelerator.wait_for_everyone()  # every process has checked the folder before one writes to it
-    with accelerator.main_process_first():
+    with folder.claimed() if accelerator.is_main_process else nullcontext():
+        accelerator.wait_for_everyone()
+        if not all(gather_object([folder.is_claimed])):
+            raise InputError("not every machine sees this folder. Give an --output that they share.", folder.path)
+        run = _Run(accelerator, setup, folder, fingerprint)
+        run.fit(splits.dev)
+        record = setup.facts | {
+            "settings": run.settings.to_record(),
+            "fingerprint": fingerprint,
+            "language": settings.language or guess_language(splits.train),
+            "sentences": {name: len(examples) for name, examples in splits._asdict().items()},
+            "history": run.progress.history,
+            "best_epoch": run.progress.best_epoch,
+            "dev": run.progress.best_scores,
+            "test": run.evaluate(splits.test) if splits.test else None,
+        }
+        accelerator.wait_for_everyone()
         if accelerator.is_main_process:
-            folder.start()
-    run = _Run(accelerator, setup, folder, fingerprint)
-    run.fit(splits.dev)
-
-    record = setup.facts | {
-        "settings": run.settings.to_record(),
-        "fingerprint": fingerprint,
-        "language": settings.language or guess_language(splits.train),
-        "sentences": {name: len(examples) for name, examples in splits._asdict().items()},
-        "history": run.progress.history,
-        "best_epoch": run.progress.best_epoch,
-        "dev": run.progress.best_scores,
-        "test": run.evaluate(splits.test) if splits.test else None,
-    }
-    accelerator.wait_for_everyone()
-    if accelerator.is_main_process:
-        with folder.finishing(record) as staging:
-            run.averaged.save_pretrained(staging)
-            setup.tokenizer.save_pretrained(staging)
-            plot_training(record, staging)
-            write_card(staging)
+            with folder.finishing() as staging:
+                run.averaged.save_pretrained(staging)
+                setup.tokenizer.save_pretrained(staging)
+                write_record(staging, record)
+                plot_training(record, staging)
+                write_card(staging)
     accelerator.end_training()
     return record
 

@@ -32,7 +32,14 @@ def fuse(file: Path) -> None:
 def quantize_by_batch(file: Path) -> None:
     graph = onnx.load(file)
     del graph.graph.value_info[:]  # the quantizer infers shapes again, and trips over the exporter's
-    quantize_dynamic(graph, file, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+    quantize_dynamic(
+        graph,
+        file,
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
 
 
 def on_openvino(folder: Path, calibration: Any = None) -> tuple[Any, Any]:

@@ -47,6 +47,25 @@ def test_other_fields_are_kept_and_a_bad_record_costs_only_itself(lexbert, check
     assert "standard input:3: this is not valid JSON" in result.err
 
 
+def test_no_field_is_lost(lexbert, checkpoint):
+    lines = [
+        '{"text": "好", "sum": 12345678901234567.89}',
+        '{"text": "好", "entities": {"urls": 1}}',
+        '{"text": null, "id": 3}',
+    ]
+    exact, renamed, bad = lexbert("tag", checkpoint, stdin="\n".join(lines).encode()).out.splitlines()
+    assert exact == lines[0][:-1] + ', "entities": []}'
+    assert json.loads(renamed) == {"text": "好", "input_entities": {"urls": 1}, "entities": []}
+    assert json.loads(bad)["input"] == lines[2]
+
+
+def test_a_users_folder_is_not_taken_for_a_stopped_job(lexbert, checkpoint, tmp_path):
+    (tmp_path / "out.partial").mkdir()
+    (tmp_path / "out.partial" / "notes.txt").write_text("mine")
+    assert "other files" in lexbert("tag", checkpoint, "--output", tmp_path / "out", stdin=b"text").err
+    assert (tmp_path / "out.partial" / "notes.txt").exists()
+
+
 def test_a_stopped_job_continues(lexbert, stopped, tmp_path):
     with (tmp_path / "out.jsonl.partial" / "records.jsonl").open("a") as records:
         records.write('{"id": 6, "te')  # written, but not yet counted

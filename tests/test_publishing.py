@@ -66,7 +66,7 @@ def test_training_can_end_in_a_push_and_the_card_stays_current(lexbert, hub, enc
     lexbert("lexicon", "add", folder, "北京", "LOC")
     lexbert("push", folder, "team/tagger", "--public")
     assert b"| `LOC` | 0 | 1 | 0 | 0 |" in files["README.md"]
-    (folder / "README.md").write_text((folder / "README.md").read_text("utf-8").replace("A lexbert", "Our"), "utf-8")
+    (folder / "README.md").write_text((folder / "README.md").read_text("utf-8").replace("A lexbert", "Our"), "gb18030")
     lexbert("push", folder, "team/tagger", "--public")
     assert b"# Our tagger" in files["README.md"]
 

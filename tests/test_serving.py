@@ -100,6 +100,8 @@ def test_bad_requests_name_their_cause(client):
         ("/lexicon", {"json": [BEIJING, {"word": "a", "type": "CITY"}]}, 400, "Use one of: LOC, ORG"),
         ("/lexicon", {"json": {"word": "a", "type": "LOC", "force": True}}, 422, "force: Extra inputs"),
         ("/lexicon", {"content": b'{"word": "a\\ud800", "type": "LOC"}', "headers": JSON}, 400, "half of a character"),
+        ("/tag", {"content": '{"inputs": "青岛"}'.encode("gbk"), "headers": JSON}, 400, "not UTF-8"),
+        ("/lexicon/add", {"json": BEIJING}, 404, "no route POST /lexicon/add"),
         ("/lexicon/undo", {}, 400, "no edit to undo"),
     ]
     for route, request, status, message in cases:

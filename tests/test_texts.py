@@ -42,7 +42,7 @@ def test_text_that_only_looks_like_json_stays_text():
         (b'{"text": "cut', "not valid JSON"),
         (b"[" * 100_000, "not valid JSON"),
         (b"[1]", "not a JSON object"),
-        (b'{"body": "a"}', "--field: ['body']"),
+        (b'{"body": "a"}', "only: body"),
         (b'{"text": null}', "is not text"),
         (b'{"text": "\\ud83d"}', "half of a character"),
         (b'{"text": "\xff"}', "not in the file's encoding"),
@@ -54,6 +54,32 @@ def test_a_bad_line_is_named(line, message):
     with pytest.raises(InputError, match=r"^in:2: ") as error:
         texts(good + line + b"\n" + good)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("damage", [b"\xc7", b"caf\xe9", b"\0\0\0"])
+@pytest.mark.parametrize(("encoding", "text"), [("gb18030", SENTENCES[0]), ("utf-8", SENTENCES[0]), ("ascii", "plain")])
+def test_a_damaged_line_at_the_start_does_not_cost_the_others(encoding, text, damage):
+    good = f"{text}\n".encode(encoding) * 5
+    lines = list(TextStream(io.BytesIO(good + damage + b"\n" + good), "in").lines())
+    assert [line.content for line in lines if line.number != 6] == [text] * 10
+
+
+def test_a_lone_carriage_return_among_line_feeds_is_text():
+    assert texts(b"a\rb\r\nc\n") == ["a\rb", "c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "field", "message"),
+    [
+        ("in.CSV", b"id,text\n1,a", "text", "a table"),
+        ("in.json", b'["a", "b"]', "text", "one JSON document"),
+        ("in.jsonl", b'"a"\n"b"', "text", "not a JSON object"),
+        ("in.txt", b"a", "body", "has no fields"),
+    ],
+)
+def test_other_formats_are_not_tagged_as_plain_text(name, data, field, message):
+    with pytest.raises(InputError, match=message):
+        texts(data, name, field=field)
 
 
 def test_a_line_over_the_limit_is_one_bad_line(monkeypatch):

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import datasets
 import pytest
 import torch
+from filelock import FileLock
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, launch_two, records, run_card, spans, write_records
@@ -195,6 +196,11 @@ def test_two_processes_train_one_model_and_count_each_dev_entity_once(encoder, d
     done = launch_two(ROOT / "train.py", *options, "--epochs=2", "--batch-size=3", "--marking=none")
     assert json.loads(done.stdout)["dev"]["per_type"]["LOC"]["support"] == 4
     assert load(tmp_path / "model")[0].config.marking == "none"
+
+
+def test_two_runs_do_not_share_a_folder(run, tmp_path):
+    with FileLock(tmp_path / "model" / ".training" / "lock"), pytest.raises(InputError, match="another job"):
+        run()
 
 
 def test_a_run_that_diverges_says_so(run):

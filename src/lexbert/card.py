@@ -13,6 +13,7 @@ from jinja2 import Environment, StrictUndefined
 from .checkpoints import CARD_FILE, PLOT_FILE, load_lexicon, read_json, read_record
 from .curation import sizes
 from .examples import Example
+from .files import read_text
 
 _SIGNATURE = "\n<!-- lexbert refreshes this card on a push, unless you have edited it. {} -->\n"
 
@@ -24,7 +25,7 @@ def write_card(folder: Path) -> None:
 def current_card(folder: Path) -> str:
     """The folder's README if a person has edited it, or else a new one, since the lexicon may have changed."""
     if (folder / CARD_FILE).exists():
-        card = (folder / CARD_FILE).read_text(encoding="utf-8")
+        card = read_text(folder / CARD_FILE).replace("\r\n", "\n")
         if card != _signed(card.rpartition("\n<!--")[0]):
             return card
     return fill_card(folder)

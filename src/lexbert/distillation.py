@@ -3,7 +3,7 @@
 import copy
 import os
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+from tqdm.auto import tqdm
 
 from .checkpoints import Model, load, locate, read_record, weights_stamp
 from .errors import InputError
@@ -32,7 +33,8 @@ from .texts import open_texts
 from .train import fit_and_save
 from .windows import read_rows, read_windows
 
-MAX_CHARACTERS = 50_000_000
+MAX_CHARACTERS = 10_000_000  # training holds about 500 bytes for each
+TEXTS_PER_CALL = 1024
 HELD_OUT_SHARE, MAX_HELD_OUT = 0.05, 500
 LEARNING_RATE = 1.5e-4
 TEMPERATURE = 2.0
@@ -69,10 +71,7 @@ def distill(
     if settings.layers is None or settings.layers >= depth:
         raise InputError(f"this model has {depth} layers, and its student must have fewer. Lower --layers.", teacher)
 
-    plain = list(map(Example, texts))
-    examples = [
-        Example(text, tuple(spans)) for text, spans in zip(texts, predict(model, tokenizer, plain), strict=True)
-    ]
+    examples = list(_labelled_by(model, tokenizer, texts))
     if not any(example.entities for example in examples):
         raise InputError("The teacher finds no entity in these texts. Give text like that which you will tag.")
     if labelled is None:
@@ -103,6 +102,15 @@ def _read_texts(source: str | os.PathLike[str] | Iterable[str], field: str, most
     if len(texts) < 2:
         raise InputError("Distilling needs many texts, one on each line. This has fewer than two.")
     return texts
+
+
+def _labelled_by(teacher: Any, tokenizer: Any, texts: Sequence[str]) -> Iterator[Example]:
+    hidden = not processes().is_main_process
+    with tqdm(desc="Asking the teacher", total=len(texts), unit="text", delay=2, disable=hidden) as bar:
+        for start in range(0, len(texts), TEXTS_PER_CALL):
+            part = texts[start : start + TEXTS_PER_CALL]
+            yield from map(Example, part, map(tuple, predict(teacher, tokenizer, list(map(Example, part)))))
+            bar.update(len(part))
 
 
 def _set_up(teacher: Any, tokenizer: Any, splits: Splits, settings: Settings, facts: dict[str, Any]) -> Setup:

@@ -63,13 +63,20 @@ def decode(data: bytes, name: str) -> str:
 
 
 def stream_encoding(head: bytes, name: str) -> str:
-    """The encoding of a stream that starts with these lines. A few damaged ones do not make UTF-8 anything else."""
+    """The encoding of a stream that starts with these lines. A few damaged ones do not change it."""
     _refuse_binary(head, name)
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf_16"
-    lines = [line for line in head.decode(errors="replace").splitlines() if not line.isascii() or "\0" in line]
-    damaged = sum("\ufffd" in line or "\0" in line for line in lines)
-    return "utf_8" if 2 * damaged <= len(lines) else _best_match(head, name).encoding
+    lines = head.splitlines(keepends=True)
+    telling = [line for line in lines if not line.isascii() or b"\0" in line]
+    if 2 * sum(_is_whole(line, "utf_8") for line in telling) >= len(telling):
+        return "utf_8"
+    whole = [line for line in lines if _is_whole(line, "gb18030")]
+    return _best_match(b"".join(whole) if 2 * len(whole) > len(lines) else head, name).encoding
+
+
+def _is_whole(line: bytes, encoding: str) -> bool:
+    return b"\0" not in line and line.decode(encoding, errors="ignore").encode(encoding) == line
 
 
 def _refuse_binary(data: bytes, name: str) -> None:

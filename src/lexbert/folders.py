@@ -1,9 +1,11 @@
-"""Writing a model's folder, so that a failure leaves what was there."""
+"""Writing an output folder, so that neither a failure nor a second job spoils what was there."""
 
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from .checkpoints import OPTIONAL_FILES
 from .errors import InputError
@@ -19,6 +21,20 @@ def check_free(folder: Path, overwrite: bool, source: Path | None = None, ignore
         raise InputError("this is the model itself. Choose another --output.", folder)
     if not overwrite and any(item != ignored for item in folder.iterdir()):
         raise InputError("this folder is not empty. Choose another --output, or pass --overwrite.", folder)
+
+
+@contextmanager
+def exclusive(lock_file: Path, output: Path) -> Iterator[None]:
+    """Refuse to write an `output` that another program is writing. The lock never outlasts its process."""
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError("another job is writing here. Wait for it, or choose another --output.", output) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

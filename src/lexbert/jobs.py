@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,8 @@ from tqdm.auto import tqdm
 from .errors import InputError
 from .outputs import partial_output
 from .parallel import from_main, map_stream, processes
-from .tagging import tag
+from .records import to_json
+from .tagging import Entity, tag
 from .texts import STANDARD_INPUT, Line, TextStream
 
 logger = logging.getLogger(__name__)
@@ -23,15 +25,27 @@ logger = logging.getLogger(__name__)
 LINES_PER_CHUNK = 1024
 CHARACTERS_PER_CHUNK = 200_000
 SCORE_DIGITS = 5
+KEPT_OF_A_BAD_LINE = 10_000
+
+
+class Tagged(NamedTuple):
+    json: str  # its line of output
+    text: str = ""
+    entities: Sequence[Entity] = ()
+    error: str | None = None
 
 
 class Chunk(NamedTuple):
     lines: list[Line]
-    records: list[dict[str, Any]]  # for a bad line, its number and the error
+    results: list[Tagged]
 
     @property
-    def failures(self) -> list[dict[str, Any]]:
-        return [record for record in self.records if "entities" not in record]
+    def json(self) -> str:
+        return "".join(result.json for result in self.results)
+
+    @property
+    def failures(self) -> int:
+        return sum(result.error is not None for result in self.results)
 
 
 def tag_stream(
@@ -39,28 +53,16 @@ def tag_stream(
 ) -> Iterator[Chunk]:
     """Tag `lines`, by default all of the source's, and log the bad ones. Every process gets every chunk, in order."""
 
-    def tag_chunk(chunk: list[Line]) -> list[dict[str, Any]]:
-        records, good = [], []
-        for line in chunk:
-            try:
-                good.append(source.read(line))
-                records.append(good[-1][0])
-            except InputError as error:
-                records.append({"line": line.number, "error": str(error)})
-        found = tag(model, tokenizer, [text for _, text in good], explain=explain)
-        for (record, _), entities in zip(good, found, strict=True):
-            record["entities"] = [entity | {"score": round(entity["score"], SCORE_DIGITS)} for entity in entities]
-        return records
-
     if source.name == STANDARD_INPUT and processes().num_processes > 1:
         raise InputError("Several processes cannot share standard input. Give a FILE.")
     chunks = _chunks(source.lines() if lines is None else lines, 1 if source.is_interactive else LINES_PER_CHUNK)
     hidden = source.is_interactive or not processes().is_main_process
     with tqdm(total=source.size, initial=source.bytes_read, unit="B", unit_scale=True, delay=2, disable=hidden) as bar:
-        for chunk in map(Chunk._make, map_stream(tag_chunk, chunks)):
-            for failure in chunk.failures:
-                bar.clear()
-                logger.warning("%s:%d: %s", source.name, failure["line"], failure["error"])
+        for chunk in map(Chunk._make, map_stream(partial(_tag_lines, model, tokenizer, source, explain), chunks)):
+            for line, result in zip(*chunk, strict=True):
+                if result.error is not None:
+                    bar.clear()
+                    logger.warning("%s:%d: %s", source.name, line.number, result.error)
             yield chunk
             bar.set_postfix_str(f"line {chunk.lines[-1].number:,}", refresh=False)
             bar.update(source.bytes_read - bar.n)
@@ -81,8 +83,23 @@ def tag_to_file(model: Any, tokenizer: Any, source: TextStream, path: Path, expl
         remaining = islice(lines, done, None) if output is None else lines
         for chunk in tag_stream(model, tokenizer, source, remaining, explain):
             if output is not None:
-                output.append(chunk.lines, chunk.records, len(chunk.failures))
+                output.append(chunk.lines, chunk.json, chunk.failures)
         return 0 if output is None else output.progress.failures
+
+
+def _tag_lines(model: Any, tokenizer: Any, source: TextStream, explain: bool, lines: list[Line]) -> list[Tagged]:
+    results, good = {}, {}
+    for line in lines:
+        try:
+            good[line] = source.read(line)
+        except InputError as error:
+            record = {"line": line.number, "error": str(error), "input": line.content[:KEPT_OF_A_BAD_LINE]}
+            results[line] = Tagged(to_json(record), error=str(error))
+    found = tag(model, tokenizer, [text for _, text in good.values()], explain=explain)
+    for (line, (record, text)), entities in zip(good.items(), found, strict=True):
+        rounded = [entity | {"score": round(entity["score"], SCORE_DIGITS)} for entity in entities]
+        results[line] = Tagged(source.with_entities(line, record, rounded), text, entities)
+    return [results[line] for line in lines]
 
 
 def _chunks(lines: Iterable[Line], most: int) -> Iterator[list[Line]]:

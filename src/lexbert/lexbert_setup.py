@@ -38,7 +38,7 @@ def set_up_lexbert(
     # Fixed, so that the characters which training never sees keep their place among the others.
     model.get_input_embeddings().requires_grad_(False)
     layers = model.config.encoder_config.num_hidden_layers
-    rate = 3e-4 * min(3 / layers, 1)  # deeper encoders need less
+    rate = 1.5e-4 * min(3 / layers, 1) ** 0.5  # deeper encoders need less: 7.5e-5 at 12 layers
     return Setup(
         Objective(model),
         tokenizer,

@@ -1,31 +1,22 @@
-"""Where records go: a stream, or a file that a stopped job continues."""
+"""An output file that a stopped job continues."""
 
 import hashlib
 import json
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from .atomic import replacing
 from .errors import InputError
+from .folders import exclusive
 from .texts import Line
 
 logger = logging.getLogger(__name__)
-
-# JSON leaves these unescaped, but many line readers break at the first three, and UTF-8 cannot hold the rest.
-_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029, *range(0xD800, 0xE000))}
-
-
-def json_lines(records: Iterable[Mapping[str, Any]]) -> Iterator[str]:
-    return (json.dumps(record, ensure_ascii=False).translate(_ESCAPES) + "\n" for record in records)
 
 
 @dataclass
@@ -60,10 +51,10 @@ class PartialOutput:
                 raise self._mismatch("other input")
             logger.info("Continuing a stopped job, after its first %s records.", f"{self.progress.lines:,}")
 
-    def append(self, lines: list[Line], records: Iterable[Mapping[str, Any]], failures: int) -> None:
+    def append(self, lines: list[Line], records: str, failures: int) -> None:
         """The records reach the disk before the count does, so a kill at any moment loses and doubles nothing."""
         with self.records.open("ab") as file:
-            file.write("".join(json_lines(records)).encode())
+            file.write(records.encode())
             file.flush()
             os.fsync(file.fileno())
             self.progress.size = file.tell()
@@ -89,19 +80,18 @@ def partial_output(path: Path, job: str) -> Iterator[PartialOutput]:
     path = path.resolve()
     folder = path.with_name(f"{path.name}.partial")
     folder.mkdir(exist_ok=True)
-    lock = FileLock(folder / "lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError("another job is writing this file. Wait for it, or choose another --output.", path) from None
+    if any(
+        not file.name.lstrip(".").startswith(("lock", "records.jsonl", "progress.json")) for file in folder.iterdir()
+    ):
+        raise InputError("this folder has other files, and the job needs its name. Choose another --output.", folder)
     output = None
     try:
-        output = PartialOutput(folder, job)
-        yield output
-        if path.exists():
-            shutil.copymode(path, output.records)
-        output.records.replace(path)
+        with exclusive(folder / "lock", path):
+            output = PartialOutput(folder, job)
+            yield output
+            if path.exists():
+                shutil.copymode(path, output.records)
+            output.records.replace(path)
     finally:
-        lock.release()
         if output is not None and not (output.progress.lines and output.records.exists()):
             shutil.rmtree(folder)

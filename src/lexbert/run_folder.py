@@ -2,16 +2,16 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from .atomic import replacing
-from .checkpoints import RECORD_FILE, read_record, write_record
+from .checkpoints import RECORD_FILE, read_record
 from .errors import InputError
-from .folders import check_free, staged
+from .folders import check_free, exclusive, staged
 
 
 class RunFolder:
@@ -38,10 +38,20 @@ class RunFolder:
             )
         return None
 
-    def start(self) -> None:
-        if not self._resume and self._work.exists():
-            shutil.rmtree(self._work)
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Start the work in progress, or take it up again, and keep other runs out meanwhile."""
         self._work.mkdir(parents=True, exist_ok=True)
+        with exclusive(self._work / "lock", self.path):
+            for file in () if self._resume else self._work.glob("*.pt"):
+                file.unlink()
+            yield
+            (self._work / "state.pt").unlink()  # first, so that no state is ever left without its best weights
+        shutil.rmtree(self._work)
+
+    @property
+    def is_claimed(self) -> bool:
+        return self._work.exists()
 
     def save(self, name: str, state: Mapping[str, Any]) -> None:
         with replacing(self._work / f"{name}.pt") as draft:
@@ -51,11 +61,6 @@ class RunFolder:
         path = self._work / f"{name}.pt"
         return torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
 
-    @contextmanager
-    def finishing(self, record: Mapping[str, Any]) -> Iterator[Path]:
-        """Yield a folder to write the model to. Then move it into place, and delete the work in progress."""
-        with staged(self.path, within=self._work) as staging:
-            write_record(staging, record)
-            yield staging
-        (self._work / "state.pt").unlink()  # first, so that no state is ever left without its best weights
-        shutil.rmtree(self._work)
+    def finishing(self) -> AbstractContextManager[Path]:
+        """A folder to write the model to, whose files then move into place."""
+        return staged(self.path, within=self._work)

@@ -13,6 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from .errors import InputError
 from .files import open_file, stream_encoding
+from .records import escaped, to_json
 from .spans import MAX_TEXT_LENGTH
 
 STANDARD_INPUT = "standard input"
@@ -37,9 +38,14 @@ class TextStream:
         self.is_interactive = stream.isatty()
         head = b"" if self.is_interactive else stream.read(HEAD_BYTES) + stream.readline(MAX_LINE_LENGTH)
         encoding = sys.stdin.encoding if self.is_interactive else stream_encoding(head, name)
-        self.is_json = _is_json_lines(head.decode(encoding, errors="replace").removeprefix("\ufeff"), name)
+        start = head.decode(encoding, errors="replace").removeprefix("\ufeff")
+        self.is_json = _is_json_lines(start, name)
+        if field != "text" and start.strip() and not self.is_json:
+            raise InputError("this is plain text, which has no fields. Leave out --field, or give JSON Lines.", name)
         self._raw = _Replayed(head, stream)
-        self._text = io.TextIOWrapper(io.BufferedReader(self._raw), encoding, errors="lexbert-mark")
+        # Where lines end in LF, a lone CR is part of a text.
+        newline = "\n" if "\n" in start else None
+        self._text = io.TextIOWrapper(io.BufferedReader(self._raw), encoding, "lexbert-mark", newline)
 
     @property
     def bytes_read(self) -> int:
@@ -51,7 +57,7 @@ class TextStream:
             rest = line
             while len(rest) == MAX_LINE_LENGTH and not rest.endswith("\n"):
                 rest = self._text.readline(MAX_LINE_LENGTH)
-            line = line.removeprefix("\ufeff").removesuffix("\n")
+            line = line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
             if not self.is_json or line.strip():
                 yield Line(number, line)
 
@@ -65,6 +71,13 @@ class TextStream:
         if len(text) > MAX_TEXT_LENGTH:
             raise InputError(f"this text is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.")
         return record, text
+
+    def with_entities(self, line: Line, record: dict[str, Any], entities: Any) -> str:
+        """The line of output for a record. Its own fields keep their spelling, such as the digits of a long decimal."""
+        if "entities" in record:  # gold labels, perhaps, or a tweet's links
+            return to_json({"input_entities": record["entities"]} | record | {"entities": entities})
+        own = escaped(line.content.strip().replace("\r", " ")) if self.is_json else to_json(record).rstrip()
+        return own.removesuffix("}") + ", " + to_json({"entities": entities}).removeprefix("{")
 
     def texts(self) -> Iterator[str]:
         """Only the texts, for work in which one bad line is an error."""
@@ -85,8 +98,9 @@ class TextStream:
             raise InputError(f'this is not a JSON object. Write it as {{"{self.field}": …}}.')
         keys = [self.field] if self.field in record else [key for key in record if key.lower() == self.field.lower()]
         if len(keys) != 1:
+            fields = ", ".join(list(record)[:9])
             raise InputError(
-                f"this record has no field {self.field!r}. Name the text's with --field: {list(record)[:9]}."
+                f"this record has no field {self.field!r}, only: {fields}. Rename the text's, or pass --field."
             )
         if not isinstance(text := record[keys[0]], str):
             raise InputError(f"the field {keys[0]!r} is not text. Write it as a string.")
@@ -105,11 +119,14 @@ def open_texts(file: str | os.PathLike[str] | None, field: str = "text") -> Iter
 
 
 def _is_json_lines(head: str, name: str) -> bool:
-    lines = [line.strip() for line in head.splitlines() if line.strip()][:100]
-    if re.match(r'\s*(\[\s*\{\s*"|\{\s*[\r\n]\s*")', head):
+    suffix = Path(name).suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        raise InputError("a table cannot be tagged. Save its texts one a line as .txt, or as JSON Lines.", name)
+    if re.match(r'\s*(\[\s*\{\s*"|\{\s*[\r\n]\s*")', head) or (suffix == ".json" and head.lstrip().startswith("[")):
         raise InputError("this is one JSON document. Save it as JSON Lines, with one object on each line.", name)
+    lines = [line.strip() for line in re.split("[\r\n]", head) if line.strip()][:100]
     objects = sum(bool(re.match(r"\{\s*[\"'].*[\"']\s*:", line[:1000])) for line in lines)
-    return objects > 0 and (2 * objects >= len(lines) or name.lower().endswith((".jsonl", ".ndjson", ".json")))
+    return suffix in (".jsonl", ".ndjson", ".json") or 2 * objects >= max(len(lines), 1)
 
 
 class _Replayed(io.RawIOBase):

@@ -134,8 +134,8 @@ def suggest(
 
         from ..jobs import tag_stream
 
-        records = (record for chunk in tag_stream(tagger, tokenizer, source) for record in chunk.records)
-        ranked = rank(tokenizer.lexicon, (e for record in records for e in record.get("entities", ())), min_score)
+        results = (result for chunk in tag_stream(tagger, tokenizer, source) for result in chunk.results)
+        ranked = rank(tokenizer.lexicon, (entity for result in results for entity in result.entities), min_score)
     print("word\ttype\tcount\tscore")
     for word, name, occurrences, score in ranked[:limit]:
         print(f"{word}\t{name}\t{occurrences}\t{score:.3f}")

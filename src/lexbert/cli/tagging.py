@@ -1,6 +1,6 @@
 """`lexbert tag`, `lexbert evaluate` and `lexbert convert`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,7 +42,6 @@ def tag(
     color: Annotated[bool, Option("--color", help="Show the entities in their text, in colour, not as JSON.")] = False,
 ) -> None:
     """Tag texts, and print one JSON record for each. With --output, repeating the command continues a stopped job."""
-    from ..outputs import json_lines
     from ..texts import open_texts
 
     check_output(output, file)
@@ -53,29 +52,29 @@ def tag(
 
         from ..jobs import tag_stream, tag_to_file
 
-        if output is not None and not is_stream(output):
-            failures = tag_to_file(tagger, tokenizer, source, output, explain, weights_stamp(locate(model)))
+        if output is None or is_stream(output):
+            chunks = tag_stream(tagger, tokenizer, source, explain=explain)
+            failures = _print_chunks(chunks, output, tokenizer.entity_types if color else None)
         else:
-            failures = 0
-            with writing(output) as stream:
-                for chunk in tag_stream(tagger, tokenizer, source, explain=explain):
-                    if is_main_process():
-                        if color:
-                            _show(chunk, source, tokenizer.entity_types)
-                        else:
-                            stream.writelines(json_lines(chunk.records))
-                        stream.flush()
-                        failures += len(chunk.failures)
+            failures = tag_to_file(tagger, tokenizer, source, output, explain, weights_stamp(locate(model)))
     if failures:
         raise InputError(f'lines that could not be read: {failures:,}. Their records have an "error".', source.name)
 
 
-def _show(chunk: Any, source: Any, types: Sequence[str]) -> None:
+def _print_chunks(chunks: Iterable[Any], output: Path | None, coloured_types: Sequence[str] | None) -> int:
+    """Return the number of bad lines. Every process must go through the chunks, but only the first prints."""
     from ..display import in_terminal
 
-    pairs = zip(chunk.lines, chunk.records, strict=True)
-    good = ((source.read(line)[1], record["entities"]) for line, record in pairs if "entities" in record)
-    print_styled((in_terminal(text, entities, types) for text, entities in good), colour=True)
+    failures = 0
+    with writing(output) as stream:
+        for chunk in (chunk for chunk in chunks if is_main_process()):
+            if coloured_types is None:
+                stream.write(chunk.json)
+            else:
+                print_styled((in_terminal(r.text, r.entities, coloured_types) for r in chunk.results), colour=True)
+            stream.flush()
+            failures += chunk.failures
+    return failures
 
 
 def evaluate(
@@ -123,13 +122,13 @@ def evaluate(
 
 def convert(file: LabelledArgument, output: OutputOption = None) -> None:
     """Print a labelled file of any supported format as JSON records."""
-    from ..outputs import json_lines
+    from ..records import to_json
     from ..sources import read_examples
 
     check_output(output, file)
     examples = read_examples(file)
     with writing(output) as stream:
-        stream.writelines(json_lines(example.to_record() for example in examples))
+        stream.writelines(to_json(example.to_record()) for example in examples)
 
 
 def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple[Any, Any]:

@@ -22,11 +22,11 @@ _STATUS: dict[type, int] = {TokenError: 401, TooLargeError: 413, BusyError: 429}
 
 class Parameters(BaseModel):
     aggregation_strategy: Literal["simple", "first", "average", "max"] = Field("simple", description="All are alike.")
-    ignore_labels: list[str] = Field([], description="Types to leave out.")
+    ignore_labels: Annotated[list[str], Field(fail_fast=True)] = Field([], description="Types to leave out.")
 
 
 class TagRequest(BaseModel):
-    inputs: str | list[str] = Field(examples=["他去了青岛"])
+    inputs: str | Annotated[list[str], Field(fail_fast=True)] = Field(examples=["他去了青岛"])
     parameters: Parameters | None = None
 
 
@@ -72,6 +72,8 @@ def create_api(batcher: Batcher, editor: Editor, lifespan: Any) -> FastAPI:
         return {"status": "ok", "types": editor.lexicon.entity_types}
 
     app.include_router(_lexicon_routes(editor))
+    for path in ("/tag", "/tag/{rest:path}", "/lexicon", "/lexicon/{rest:path}", "/health"):
+        app.add_route(path, _no_such_route, ["GET", "POST", "PUT", "PATCH", "DELETE"], include_in_schema=False)
     return app
 
 
@@ -80,7 +82,7 @@ def _lexicon_routes(editor: Editor) -> APIRouter:
         editor.authorize(given.credentials if given else None)
 
     def edited(entries: list[Entry]) -> Edited:
-        return Edited(entries=[LexiconEntry(**entry._asdict()) for entry in entries], unsaved=len(editor.unsaved()))
+        return Edited(entries=[LexiconEntry(**entry._asdict()) for entry in entries], unsaved=editor.unsaved)
 
     routes = APIRouter(prefix="/lexicon", dependencies=[Depends(authorize)])
 
@@ -90,7 +92,7 @@ def _lexicon_routes(editor: Editor) -> APIRouter:
         return [LexiconEntry(**entry._asdict()) for entry in editor.search(search, limit)]
 
     @routes.post("")
-    def add(entries: LexiconEntry | list[LexiconEntry]) -> Edited:
+    def add(entries: LexiconEntry | Annotated[list[LexiconEntry], Field(fail_fast=True)]) -> Edited:
         """Add an entry, or all of a list or none. It counts from the next request."""
         given = entries if isinstance(entries, list) else [entries]
         return edited(editor.add([(entry.word, entry.type, entry.strength) for entry in given]))
@@ -114,10 +116,17 @@ def _lexicon_routes(editor: Editor) -> APIRouter:
     return routes
 
 
+def _no_such_route(request: Request) -> Response:
+    """Otherwise the page's app, which takes all other paths, would answer."""
+    raise HTTPException(404, f"There is no route {request.method} {request.url.path}. They are listed at /docs.")
+
+
 def _error_reply(request: Request, error: Exception) -> Response:
     status, message = _STATUS.get(type(error), 400), str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
+        if isinstance(error.__cause__, UnicodeDecodeError):
+            message = "The body is not UTF-8. Send it in that encoding."
     elif isinstance(error, RequestValidationError):
         status, message = 422, "; ".join(map(_describe, error.errors()[:3]))
         if request.method == "POST" and "json" not in request.headers.get("content-type", ""):

@@ -31,7 +31,7 @@ class Editor:
         self.needs_token = token is not None
         self._folder, self._token = folder, token
         self._history: deque[Words] = deque(maxlen=UNDO_STEPS)
-        self._as_saved: Words = {}  # only those that were edited since
+        self._as_saved: Words = {}  # only those that now differ
         self._lock = threading.Lock()
 
     def authorize(self, token: str | None) -> None:
@@ -56,11 +56,12 @@ class Editor:
             if not self._history:
                 raise InputError("There is no edit to undo.")
             earlier = self._history.pop()
-            self._as_saved = self._look_up(list(earlier)) | self._as_saved
+            current = self._look_up(list(earlier))
             for word, entries in earlier.items():
                 self.lexicon.update(entries)
                 for entry in set(self.lexicon.lookup(word)).difference(entries):
                     self.lexicon.remove(word, entry.type)
+            self._compare_with_saved(current)
             return list(earlier)
 
     def save(self) -> None:
@@ -79,14 +80,14 @@ class Editor:
         others = (entry for entry in self.lexicon if part in fold(entry.word) and entry not in exact)
         return [*exact, *islice(others, limit)][:limit]
 
-    def unsaved(self) -> Words:
-        """The words whose entries differ from the file's, with the file's."""
-        with self._lock:
-            return {word: saved for word, saved in self._as_saved.items() if saved != self.lexicon.lookup(word)}
+    @property
+    def unsaved(self) -> int:
+        """The number of words whose entries differ from the file's."""
+        return len(self._as_saved)
 
     def unsaved_commands(self) -> list[str]:
         commands = []
-        for word, saved in self.unsaved().items():
+        for word, saved in self._as_saved.items():
             entries = self.lexicon.lookup(word)
             kept = {entry.type for entry in entries}
             edits = [("remove", old) for old in saved if old.type not in kept]
@@ -101,8 +102,13 @@ class Editor:
             earlier = self._look_up(words)
             if changed := change():
                 self._history.append(earlier)
-                self._as_saved = earlier | self._as_saved
+                self._compare_with_saved(earlier)
             return changed
+
+    def _compare_with_saved(self, before_change: Words) -> None:
+        for word, entries in before_change.items():
+            if self._as_saved.setdefault(word, entries) == self.lexicon.lookup(word):
+                del self._as_saved[word]
 
     def _look_up(self, words: Sequence[str]) -> Words:
         return {" ".join(fold(word).split()): self.lexicon.lookup(word) for word in words}

@@ -1,5 +1,6 @@
 """The workbench page."""
 
+import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..display import in_html
 from ..errors import InputError
 from ..files import decode
 from ..lexicon import LexiconError, Strength
+from ..texts import TextStream
 from .batcher import Batcher
 from .editor import Editor
 from .guards import MAX_BODY_BYTES
@@ -84,17 +86,22 @@ class _Workbench:
 
     def open_file(self, form: Form) -> Form:
         upload = Path(form[self.file])
-        text = decode(upload.read_bytes(), upload.name)
+        data = upload.read_bytes()
         upload.unlink()
-        return {self.text: text} | self.tag({self.text: text})
+        TextStream(io.BytesIO(data), upload.name)  # refuses what `lexbert tag` does
+        text = decode(data, upload.name)
+        return {self.text: text} | self._reporting_errors(self.tag, {self.text: text})
 
     def edit(self, change: Callable[[Form], str], form: Form) -> Form:
         self.editor.authorize(form[self.token])
-        before = tag_pasted(self.batcher, form[self.text] or "")
-        message = change(form)
-        after = tag_pasted(self.batcher, form[self.text] or "")
-        updates = {self.results: render(self.batcher, after, before)} if after else {}
-        return updates | (self.search(form) if form[self.query] else {}) | self._status(message)
+        try:
+            before = tag_pasted(self.batcher, form[self.text] or "")
+        except InputError:  # text that cannot be shown is no reason to refuse the edit
+            before = []
+        updates = self._status(change(form))
+        if before:
+            updates[self.results] = render(self.batcher, tag_pasted(self.batcher, form[self.text]), before)
+        return (self.search(form) if form[self.query] else {}) | updates
 
     def save(self, form: Form) -> Form:
         self.editor.authorize(form[self.token])
@@ -123,16 +130,17 @@ class _Workbench:
         return str(word)
 
     def _status(self, message: str, is_error: bool = False) -> Form:
-        unsaved = len(self.editor.unsaved())
+        unsaved = self.editor.unsaved
         return {self.status: in_html("status.html", message=message, is_error=is_error, unsaved=unsaved)}
 
-    def _on(self, triggers: list[Any], handler: Callable[[Form], Form], *more_inputs: Any) -> None:
-        def handle(form: Form) -> Form:
-            try:
-                return handler(form)
-            except (InputError, LexiconError) as error:  # not as a `gr.Error`, whose message is read as HTML
-                return self._status(str(error), is_error=True)
+    def _reporting_errors(self, handler: Callable[[Form], Form], form: Form) -> Form:
+        try:
+            return handler(form)
+        except (InputError, LexiconError) as error:  # not as a `gr.Error`, whose message is read as HTML
+            return self._status(str(error), is_error=True)
 
+    def _on(self, triggers: list[Any], handler: Callable[[Form], Form], *more_inputs: Any) -> None:
+        handle = partial(self._reporting_errors, handler)
         inputs = {self.text, self.word, self.type, self.token, self.query, *more_inputs}
         outputs = [self.results, self.status, self.entries, *([self.text] if more_inputs else [])]
         gr.on(triggers, handle, inputs, outputs, api_visibility="private", show_progress_on=self.results)

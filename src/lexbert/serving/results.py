@@ -4,13 +4,12 @@ import base64
 import csv
 import io
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..card import guess_language
 from ..display import in_html
 from ..errors import InputError
 from ..examples import Example
-from ..outputs import json_lines
 from ..tagging import Entity, spans_of
 from ..texts import TextStream
 from .batcher import Batcher
@@ -22,8 +21,8 @@ SHOWN_MATCHES = 100
 class Result(NamedTuple):
     line: int
     text: str
-    record: dict[str, Any]
     entities: list[Entity]
+    json: str
 
 
 def tag_pasted(batcher: Batcher, pasted: str) -> list[Result]:
@@ -32,12 +31,13 @@ def tag_pasted(batcher: Batcher, pasted: str) -> list[Result]:
     rows = []
     for line in (line for line in source.lines() if line.content.strip()):
         try:
-            rows.append((line.number, *source.read(line)))
+            rows.append((line, *source.read(line)))
         except InputError as error:
-            raise InputError(f"Line {line.number}: {error}") from None
+            raise InputError(f"Line {line.number}: {error}".replace(", or pass --field", "")) from None
     found = batcher.submit([text for _, _, text in rows]).result()
     return [
-        Result(number, text, record, entities) for (number, record, text), entities in zip(rows, found, strict=True)
+        Result(line.number, text, entities, source.with_entities(line, record, entities))
+        for (line, record, text), entities in zip(rows, found, strict=True)
     ]
 
 
@@ -45,7 +45,7 @@ def render(batcher: Batcher, results: Sequence[Result], before: Sequence[Result]
     """With the results from `before` an edit, what changed comes first."""
     pairs = zip(before or (), results, strict=False)
     changes = [(old, new) for old, new in pairs if spans_of(old.entities) != spans_of(new.entities)]
-    records = "".join(json_lines(result.record | {"entities": result.entities} for result in results))
+    records = "".join(result.json for result in results)
     return in_html(
         "results.html",
         types=batcher.tokenizer.entity_types,

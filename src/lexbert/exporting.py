@@ -104,16 +104,22 @@ class _Int8Linear(nn.Module):
         self.bias = linear.bias
 
     def forward(self, input: Tensor) -> Tensor:
-        one, middle = torch.tensor(1.0), torch.tensor(128, dtype=torch.uint8)
-        step = torch.maximum(input.amax(dim=-1, keepdim=True), -input.amin(dim=-1, keepdim=True)).clamp(min=1e-12) / 127
+        tokens = input.flatten(0, -2)
+        step = torch.maximum(tokens.amax(dim=1), -tokens.amin(dim=1)).clamp(min=1e-12) / 127
+        middle = torch.tensor(128, dtype=torch.uint8)
         quantized = torch.onnx.ops.symbolic(
-            "QuantizeLinear", (input / step, one, middle), dtype=torch.uint8, shape=input.shape, version=OPSET
+            "QuantizeLinear",
+            (tokens, step, middle.expand_as(step)),
+            {"axis": 0},
+            dtype=torch.uint8,
+            shape=tokens.shape,
+            version=OPSET,
         )
         product = torch.onnx.ops.symbolic(
             "com.microsoft::MatMulIntegerToFloat",
-            (quantized, self.weight, one, self.scale, middle),
+            (quantized, self.weight, step[:, None], self.scale, middle),
             dtype=torch.float32,
-            shape=(*input.shape[:-1], len(self.scale)),
+            shape=(tokens.shape[0], len(self.scale)),
             version=1,
         )
-        return product * step + self.bias
+        return product.view(*input.shape[:-1], len(self.scale)) + self.bias

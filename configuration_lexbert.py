@@ -22,7 +22,8 @@ class LexBertConfig(TaggerConfig):
         v2_repair: How V2's markers reach the labels, which under the paper's mask they cannot. With `"word"`, a word's
             tokens attend to its marker. With `"paper"`, the mask stays as printed, and the marker's final state is
             added to those of its word before the classifier.
-        curated_bonus: What decoding adds to the log-score of an entity that is exactly a curated entry.
+        curated_bonus: What decoding adds to the log-score of an entity that is exactly a curated entry. By default
+            4.5, or 2.5 with a CRF, whose scores are less peaked.
         window: The most tokens of text that the encoder reads at once. Longer texts are read in overlapping windows.
         crf: Learn scores for the moves between tags, and train on the likelihood of whole paths.
         marker_token_ids: The tokenizer's marker tokens, as `markers.Template` orders them.
@@ -40,7 +41,7 @@ class LexBertConfig(TaggerConfig):
     encoder_config: Any = None
     marking: str = "fused"
     v2_repair: str = "word"
-    curated_bonus: float = 4.5
+    curated_bonus: float | None = None
     window: int = 509
     crf: bool = False
     marker_token_ids: list[int] | tuple[int, ...] = ()
@@ -55,6 +56,8 @@ class LexBertConfig(TaggerConfig):
         for name, choices in (("marking", MARKINGS), ("v2_repair", V2_REPAIRS)):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")
+        if self.curated_bonus is None:
+            self.curated_bonus = 2.5 if self.crf else 4.5
         # With the first position and two separators, V2 needs three positions besides the text's.
         positions = self.encoder_config.max_position_embeddings - first_position(self.encoder_config)
         self.window = min(self.window, positions - 3)

@@ -92,10 +92,18 @@ def marginals(scores: Sequence[Scores], moves: Scores) -> list[Scores]:
     padded = _side_by_side(scores, len(moves))
     before, after = np.empty_like(padded), np.zeros_like(padded)
     before[0] = moves[OUTSIDE] + padded[0]
+    weights = np.exp(moves)
     for step in range(1, len(padded)):
-        before[step] = np.logaddexp.reduce(before[step - 1, :, :, None] + moves, axis=1) + padded[step]
-        after[-step - 1] = np.logaddexp.reduce(moves + (padded[-step] + after[-step])[:, None], axis=2)
+        before[step] = _log_product(before[step - 1], weights) + padded[step]
+        after[-step - 1] = _log_product(padded[-step] + after[-step], weights.T)
     return [before[: len(row), index] + after[: len(row), index] for index, row in enumerate(scores)]
+
+
+def _log_product(logs: Scores, weights: Scores) -> Scores:
+    """log(exp(logs) @ weights). The floor keeps a state alive where underflow would lose the only legal path."""
+    peak = logs.max(axis=1, keepdims=True)
+    product: Scores = np.log(np.maximum(np.exp(logs - peak) @ weights, 1e-300)) + peak
+    return product
 
 
 def label_probabilities(path: Path, scores: Scores, scheme: TagScheme) -> Scores:

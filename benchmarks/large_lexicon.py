@@ -1,11 +1,10 @@
 """What a lexicon of a million entries costs: time and memory to load, and matching as a share of tagging.
 
-    python benchmarks/large_lexicon.py MODEL LABELLED_FILE
+    python benchmarks/large_lexicon.py MODEL
 
 The entries are jieba's words, and then pairs of them. Loading runs in a fresh process, on Linux. Times are CPU times.
 """
 
-import argparse
 import random
 import subprocess
 import sys
@@ -14,11 +13,11 @@ import time
 from pathlib import Path
 
 import torch
+from timing import command_line, examples
 
 from lexbert.checkpoints import load
 from lexbert.dictionaries import general_dictionary
 from lexbert.lexicon import Entry, Lexicon
-from lexbert.sources import read_examples
 from lexbert.spans import fold
 from lexbert.tagging import tag
 
@@ -45,9 +44,8 @@ def million_entries() -> list[Entry]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = command_line(__doc__)
     parser.add_argument("model", help="a model trained with --general-lexicon")
-    parser.add_argument("file", help="its first 50 sentences are tagged")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     model, tokenizer = load(arguments.model)
@@ -60,7 +58,7 @@ def main() -> None:
             print(name, end=", ", flush=True)
             subprocess.run([sys.executable, "-c", LOAD, Path(folder, "lexicon.txt")], check=True)
 
-    texts = [example.text for example in read_examples(arguments.file)[:50]]
+    texts = [example.text for example in examples(arguments.corpora, "weibo")[:50]]
     tag(model, tokenizer, texts[:2], Lexicon())  # warm up
     start = time.process_time()
     matches = sum(len(tokenizer.lexicon.find(text)) for text in texts)

@@ -20,7 +20,7 @@ SYSTEMS: dict[str, dict[str, Any]] = {
 VARIANTS: dict[str | None, dict[str, Any]] = {
     None: {},
     "paper-repair": {"v2_repair": "paper"},
-    "crf": {"crf": True},
+    "no-crf": {"crf": False},
     "boundary-loss": {"boundary_loss": True},
     "label-lexicon": {},  # its only dictionary is the names of its training sentences
     "100": {"max_examples": 100},
@@ -64,11 +64,11 @@ MATRIX = [
     *_runs("weibo", "full", 1, ["v1", "v2"]),
     *_runs("weibo", "full", 3, ["default"]),
     *_runs("weibo", "full", 1, ["boundary"]),
-    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default"]),
+    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default", "default+no-crf"]),
     *_runs("resume", "full", 1, ["none", "default"]),
     *_runs("ecommerce", "small", 3, ["none"]),
     *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
-    *_runs("ecommerce", "small", 3, ["default", "default+crf", "default+boundary-loss", "default+label-lexicon"]),
+    *_runs("ecommerce", "small", 3, ["default", "default+no-crf", "default+boundary-loss", "default+label-lexicon"]),
     *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
     *_runs("weibo-parsed", "full", 2, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),

@@ -31,7 +31,7 @@ Rows = Iterator[Sequence[object]]
 
 def full(groups: Groups) -> Rows:
     yield "Corpus", "System", "Seeds", "Dev", "Test", "Gain over `none` on test", "95% interval"
-    for (corpus, system, _, setting), runs in groups.items():
+    for (corpus, system, variant, setting), runs in groups.items():
         if setting == "full" and system != "boundary":
             gain = ["", ""]
             if system != "none" and (baseline := groups.get((corpus, "none", None, "full"))):
@@ -40,14 +40,14 @@ def full(groups: Groups) -> Rows:
                     _signed(_mean(runs, "test_f1") - _mean(baseline, "test_f1")),
                     f"{_signed(low)} to {_signed(high)}",
                 ]
-            yield CORPORA[corpus], f"`{system}`", len(runs), *_both_splits(runs), *gain
+            yield CORPORA[corpus], _title(system, variant), len(runs), *_both_splits(runs), *gain
 
 
 def small(groups: Groups) -> Rows:
     yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
     baseline = groups["ecommerce", "none", None, "small"]
     rows = {
-        f"`{system}{f'+{variant}' if variant else ''}`": runs
+        _title(system, variant): runs
         for (_, system, variant, setting), runs in groups.items()
         if setting == "small" and not (variant or "").isdecimal()
     }
@@ -150,6 +150,10 @@ def plot_sizes(groups: Groups) -> Figure:
     axes.minorticks_off()
     axes.legend()
     return figure
+
+
+def _title(system: str, variant: str | None) -> str:
+    return f"`{system}+{variant}`" if variant else f"`{system}`"
 
 
 def _mean(runs: Sequence[Result], key: str) -> float:

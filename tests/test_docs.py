@@ -32,7 +32,7 @@ def _work_beside_the_model(demo_model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/lexicon.md", "docs/transformers.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/lexicon.md", "docs/speed.md", "docs/transformers.md"])
 def test_python_examples(page, capsys):
     exec("\n".join(blocks(page, "python")), {})
     assert capsys.readouterr().out
@@ -45,9 +45,22 @@ def test_the_lexicon_commands(lexbert, tmp_path):
         assert lexbert(*shlex.split(line, comments=True)[1:]).code == 0, line
 
 
+def test_the_readmes_commands(lexbert, encoder, tmp_path, monkeypatch):
+    """Training is cut short, and neither the server nor the upload starts."""
+    for name in ("train.txt", "dev.txt", "test.txt"):
+        shutil.copy(SAMPLE / "dev.jsonl", tmp_path / name)
+    for name, text in {"drugs.txt": "达喜\n", "texts.txt": "达喜还有吗\n"}.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
+    more = {"train": ["--encoder", encoder(), "--epochs=1"], "serve": ["--port=0"], "push": ["--dry-run"]}
+    for line in blocks("README.md", "sh")[1].splitlines():
+        command, *arguments = shlex.split(line, comments=True)[1:]
+        assert lexbert(command, *arguments, *more.get(command, ())).code == 0, line
+
+
 def test_links_lead_to_pages_and_headings():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for name, heading in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
-            text = (page.parent / name if name else page).read_text("utf-8")
+            text = (page.parent / name if name else page).read_text("utf-8", errors="replace")
             titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
             assert not heading or heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]

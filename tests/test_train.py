@@ -42,7 +42,7 @@ def weights(folder):
 
 
 @pytest.mark.parametrize(
-    "options", [*({"marking": m} for m in MARKINGS), {"crf": True, "boundary_loss": True}], ids=str
+    "options", [*({"marking": m} for m in MARKINGS), {"crf": False, "boundary_loss": True}], ids=str
 )
 def test_eight_sentences_trained_long(run, data, tmp_path, options):
     record = run(**options, epochs=80, eval_every=20, batch_size=8, test=data)

@@ -38,7 +38,7 @@ class Settings:
     encoder: str = "google-bert/bert-base-chinese"
     marking: Marking = "fused"
     v2_repair: V2Repair = "word"
-    crf: bool = False
+    crf: bool = True
     boundary_loss: bool | None = None
     graph_attention: bool = True
     parser: str | None = None

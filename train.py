@@ -181,6 +181,7 @@ class _Run:
                 self.save()
         accelerator.wait_for_everyone()
         self.averaged.load_state_dict(self.folder.load("best"))
+        self.setup.before_scoring(self.averaged)  # a run that was resumed after its last epoch has not yet
 
     def train_epoch(self, epoch: int, bar: Any) -> None:
         accelerator, settings, progress = self.accelerator, self.settings, self.progress

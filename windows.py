@@ -83,9 +83,9 @@ def read_rows(
 def window_ranges(length: int, size: int) -> Iterator[tuple[range, range]]:
     """Cover `length` tokens with windows of `size`. Each comes with its core: the tokens that take its result.
 
-    A token is in exactly one core, with at least an eighth of a window of context on each side.
+    A token is in exactly one core, with at least a sixteenth of a window of context on each side.
     """
-    margin, done = size // 8, 0
+    margin, done = size // 16, 0
     while True:
         start = max(min(done - margin, length - size), 0)
         stop = min(start + size, length)

@@ -88,6 +88,11 @@ def test_the_seed_decides_the_result_and_a_dataset_equals_its_file(run, tmp_path
     assert weights(tmp_path / "file") == weights(tmp_path / "dataset") != weights(tmp_path / "other")
 
 
+def test_one_long_example_does_not_set_the_window(run, tmp_path):
+    run(train_on=records([("好" * 80 + "青岛", [(80, 82, "LOC")])] * 200 + [("好" * 400, [])]), epochs=1, batch_size=64)
+    assert load(tmp_path / "model")[0].config.window == 84
+
+
 def test_accumulation_keeps_the_loss_scale(run):
     whole, split = (run(str(n), batch_size=8 // n, accumulation=n, epochs=1)["history"][0]["loss"] for n in (1, 4))
     assert whole == pytest.approx(split, rel=0.1)

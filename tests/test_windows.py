@@ -39,8 +39,8 @@ def test_each_token_is_in_one_core_with_context(length, size):
     assert [token for _, core in ranges for token in core] == list(range(length))
     for window, core in ranges:
         assert len(window) == min(size, length)
-        assert window.start <= max(core.start - size // 8, 0)
-        assert window.stop >= min(core.stop + size // 8, length)
+        assert window.start <= max(core.start - size // 16, 0)
+        assert window.stop >= min(core.stop + size // 16, length)
 
 
 @pytest.mark.parametrize("marking", ["v1", "v2", "fused"])

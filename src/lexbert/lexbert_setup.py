@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from transformers import AutoTokenizer
 
 from .errors import InputError
@@ -17,7 +18,7 @@ from .tokenization_lexbert import LexBertTokenizer
 
 logger = logging.getLogger(__name__)
 
-MIN_WINDOW = 128
+MIN_WINDOW = 64
 
 
 def set_up_lexbert(
@@ -26,8 +27,9 @@ def set_up_lexbert(
     tokenizer, model = _build(train, entries, settings)
     rows, unlearnable = labelled_rows(train, tokenizer, model.config.label2id)
     report_unlearnable(unlearnable)
-    # The model should read few positions that it was not trained on.
-    model.config.window = min(model.config.window, max(MIN_WINDOW, *(len(row["input_ids"]) for row in rows)))
+    # Training reads its rows whole. Tagging should read few positions that training seldom reached.
+    usual_length = int(np.quantile([len(row["input_ids"]) for row in rows], 0.99))
+    window = min(model.config.window, max(MIN_WINDOW, usual_length))
     dataset = model.safe_dataset(rows, labelled_rows(dev, tokenizer, model.config.label2id)[0])
     if dataset.hidden_share >= 0.2 and tokenizer.marking != "none":
         logger.info(
@@ -39,6 +41,11 @@ def set_up_lexbert(
     model.get_input_embeddings().requires_grad_(False)
     layers = model.config.encoder_config.num_hidden_layers
     rate = 1.5e-4 * min(3 / layers, 1) ** 0.5  # deeper encoders need less: 7.5e-5 at 12 layers
+
+    def prepare_for_tagging(scored: LexBertForTokenClassification) -> None:
+        scored.config.window = window
+        scored.lexbert.derive_bulk_markers(dataset.types_without_bulk)
+
     return Setup(
         Objective(model),
         tokenizer,
@@ -46,7 +53,7 @@ def set_up_lexbert(
         settings.with_defaults(lr=rate, layers=layers, boundary_loss=False),
         encoder=model.lexbert.encoder,
         weight_decay=0.01,
-        before_scoring=lambda scored: scored.lexbert.derive_bulk_markers(dataset.types_without_bulk),
+        before_scoring=prepare_for_tagging,
     )
 
 

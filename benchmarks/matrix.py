@@ -70,7 +70,7 @@ MATRIX = [
     *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
     *_runs("ecommerce", "small", 3, ["default", "default+no-crf", "default+boundary-loss", "default+label-lexicon"]),
     *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
-    *_runs("weibo-parsed", "full", 2, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
+    *_runs("weibo-parsed", "full", 1, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),
 ]
 

@@ -76,14 +76,14 @@ def sizes(groups: Groups) -> Rows:
 
 
 def calibration(groups: Groups) -> Rows:
-    yield "Corpus", "Scores", "Entities", "Mean score", "Right"
-    for corpus, title in CORPORA.items():
-        if runs := groups.get((corpus, "default", None, "full")):
+    yield "Corpus", "System", "Scores", "Entities", "Mean score", "Share right"
+    for (corpus, system, variant, _), runs in groups.items():
+        if system != "none" and "calibration" in runs[0]:
             bins = np.sum([run["calibration"] for run in runs], axis=0)
             for name, part in {"below 0.7": bins[:7], "0.7 to 0.9": bins[7:9], "0.9 and above": bins[9:]}.items():
                 count, total, right = part.sum(axis=0)
-                if count:
-                    yield title, name, f"{count:.0f}", f"{total / count:.2f}", f"{right / count:.2f}"
+                shares = (f"{value / max(count, 1):.2f}" for value in (total, right))
+                yield CORPORA[corpus], _title(system, variant), name, f"{count:.0f}", *shares
 
 
 def boundary(groups: Groups) -> Rows:

@@ -41,7 +41,7 @@ def test_valid_utf8_is_utf8_however_noisy(text):
     ("data", "advice"),
     [
         (b"PK\x03\x04" + b"a" * 20, "Save the sheet as CSV"),
-        (gzip.compress(b"word"), "Unpack it"),
+        (gzip.compress(b"word", mtime=0), "Unpack it"),
         (bytes(range(256)), "Save it again as UTF-8"),
         ("word\tLOC".encode("utf-16-le"), "Save it again as UTF-8"),
         ("台北市\n高雄市\n中華電信".encode("big5"), "Save it again as UTF-8"),

@@ -53,7 +53,7 @@ def distill(
     overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Train a copy of the teacher's first layers, by default half, into `output`, and return the run's record.
+    """Train a copy of the teacher's first layers, by default a third, into `output`, and return the run's record.
 
     `text` is a file as `lexbert tag` takes it, or the texts. The best epoch is chosen on the labelled `dev` or, without
     one, by agreement with the teacher on held-out texts. `options` are fields of `Settings`, such as `layers`.
@@ -67,7 +67,7 @@ def distill(
         raise InputError("a teacher must be a Lex-BERT model, not an export or a boundary model.", teacher)
     depth = model.config.encoder_config.num_hidden_layers
     rate = settings.lr or LEARNING_RATE
-    settings = replace(settings, layers=settings.layers or max(depth // 2, 1), lr=rate, head_lr=rate)
+    settings = replace(settings, layers=settings.layers or max(depth // 3, 1), lr=rate, head_lr=rate)
     if settings.layers is None or settings.layers >= depth:
         raise InputError(f"this model has {depth} layers, and its student must have fewer. Lower --layers.", teacher)
 

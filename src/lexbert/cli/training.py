@@ -93,7 +93,7 @@ def distill(
     text: Annotated[Path, Option(metavar="FILE", help="Unlabelled text like yours: one a line, or JSON Lines.")],
     output: FolderOption,
     layers: Annotated[
-        int | None, Option(metavar="N", help="The student's depth. By default, half the model's.")
+        int | None, Option(metavar="N", help="The student's depth. By default, a third of the model's.")
     ] = None,
     dev: Annotated[Path | None, Option(metavar="FILE", help="Labelled sentences on which to choose the epoch.")] = None,
     field: FieldOption = "text",

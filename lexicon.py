@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from filelock import FileLock
 
 from .atomic import replacing
-from .spans import fold, splits_word
+from .spans import SURROGATE, fold, splits_word
 
 LEXICON_FILE = "lexicon.txt"
 HEADER = "# lexbert lexicon, format 1: word, type and strength, separated by tabs"
@@ -302,6 +302,6 @@ def _checked_word(word: str) -> str:
     word = " ".join(word.split())
     if len(word) > MAX_WORD_LENGTH or not (word.isalnum() or _key(word)):
         raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} visible characters, unlike {word[:20]!r}.")
-    if not word.isalnum() and (half := re.search("[\ud800-\udfff]", word)):  # the file could not hold it
+    if not word.isalnum() and (half := SURROGATE.search(word)):  # the file could not hold it
         raise LexiconError(f"this word has half of a character, {half[0]!r}. Type it again, as UTF-8.")
     return word

@@ -245,7 +245,7 @@ def decoded_logits(config: LexBertConfig, scores: Tensor, rows: Sequence[Row], t
         [values[index, row.text] for index, row in enumerate(rows)],
         [_rules(config, row, scheme) for row in rows],
         scheme,
-        curated_bonus=(config.curated_bonus or 0.0) * (config.marking != "none"),
+        curated_bonus=0.0 if config.marking == "none" else config.curated_bonus or 0.0,
         transitions=None if transitions is None else transitions.detach().float().cpu().numpy(),
     )
     probabilities = np.zeros((*values.shape[:2], len(scheme.labels)), dtype=np.float32)

@@ -7,6 +7,9 @@ from typing import NamedTuple, Protocol, TypeVar
 
 MAX_TEXT_LENGTH = 5_000_000
 
+# JSON can spell these, but no tokenizer or output file takes them.
+SURROGATE = re.compile("[\ud800-\udfff]")
+
 # Scripts written without spaces: Thai, Lao, CJK punctuation, kana, ideographs and full-width forms.
 UNSPACED = re.compile(
     "[\u0e00-\u0eff\u2e80-\u2fdf\u3001-\u312f\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af]"

@@ -66,9 +66,8 @@ def distill(
     if not isinstance(model, LexBertForTokenClassification):
         raise InputError("a teacher must be a Lex-BERT model, not an export or a boundary model.", teacher)
     depth = model.config.encoder_config.num_hidden_layers
-    rate = settings.lr or LEARNING_RATE
-    settings = replace(settings, layers=settings.layers or max(depth // 3, 1), lr=rate, head_lr=rate)
-    if settings.layers is None or settings.layers >= depth:
+    layers, rate = settings.layers or max(depth // 3, 1), settings.lr or LEARNING_RATE
+    if layers >= depth:
         raise InputError(f"this model has {depth} layers, and its student must have fewer. Lower --layers.", teacher)
 
     examples = list(_labelled_by(model, tokenizer, texts))
@@ -84,7 +83,7 @@ def distill(
     taught = read_record(source)
     inherited = {name: getattr(model.config, name) for name in ("marking", "v2_repair", "crf", "boundary_loss")}
     inherited |= {"encoder": taught.get("settings", {}).get("encoder", ""), "language": taught.get("language")}
-    settings = replace(settings, **inherited)
+    settings = replace(settings, layers=layers, lr=rate, head_lr=rate, **inherited)
     facts = {"distilled": {"teacher_layers": depth, "dev_is_labelled": labelled is not None}}
     set_up = partial(_set_up, model, tokenizer, splits, settings, facts)
     return fit_and_save(set_up, settings, folder, splits, (weights_stamp(source), list(tokenizer.lexicon)))

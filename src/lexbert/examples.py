@@ -1,15 +1,17 @@
 """A text with its gold entities."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from .errors import InputError
 from .parsing import Word
-from .spans import Span
+from .spans import SURROGATE, Span
 
-# JSON can spell these, but no tokenizer or output file takes them.
-_SURROGATE = re.compile("[\ud800-\udfff]")
+
+def checked_text(text: str) -> str:
+    if half := SURROGATE.search(text):
+        raise InputError(f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.")
+    return text
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +23,7 @@ class Example:
     words: tuple[Word, ...] | None = None
 
     def __post_init__(self) -> None:
-        if half := _SURROGATE.search(self.text):
-            raise InputError(f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.")
+        checked_text(self.text)
         for start, end, entity_type in self.entities:
             if not 0 <= start < end <= len(self.text):
                 raise InputError(

@@ -46,11 +46,12 @@ def best_fixes(
     model: Any, tokenizer: Any, examples: Sequence[Example], predicted: Sequence[Sequence[Span]]
 ) -> list[Fix]:
     """Try adding each of the most often missed names, and rank those that fix more than they break."""
+    types = model.config.scheme.types
     missed = Counter(
         (example.text[span.start : span.end], span.type)
         for example, spans in zip(examples, predicted, strict=True)
         for span in sorted(set(example.entities).difference(spans))
-        if span.type in model.config.scheme.types and span.end - span.start <= MAX_WORD_LENGTH
+        if span.type in types and span.end - span.start <= MAX_WORD_LENGTH
     )
     folded, fixes = [fold(example.text) for example in examples], []
     for (word, name), _ in missed.most_common(NAMES_TO_TRY):

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from .errors import InputError
+from .examples import checked_text
 from .files import open_file, stream_encoding
 from .records import escaped, to_json
-from .spans import MAX_TEXT_LENGTH
+from .spans import MAX_TEXT_LENGTH, SURROGATE
 
 STANDARD_INPUT = "standard input"
 HEAD_BYTES = 2**20  # the encoding and the format are told from this much
 MAX_LINE_LENGTH = 8 * MAX_TEXT_LENGTH  # JSON can take six characters to spell one
 
-_DAMAGED = re.compile("[\ud800-\udfff]")
 # A surrogate can come from no valid bytes, so it marks the lines that had others.
 codecs.register_error("lexbert-mark", lambda error: ("\udfff", error.end))
 
@@ -65,7 +65,7 @@ class TextStream:
         """The line's record and its text. A bad line raises an `InputError` that does not name its place."""
         if len(line.content) >= MAX_LINE_LENGTH - 1:
             raise InputError(f"this line is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.")
-        if _DAMAGED.search(line.content):
+        if SURROGATE.search(line.content):
             raise InputError("this line has bytes that are not in the file's encoding. Save it again as UTF-8.")
         record, text = self._from_json(line.content) if self.is_json else ({"text": line.content}, line.content)
         if len(text) > MAX_TEXT_LENGTH:
@@ -104,9 +104,7 @@ class TextStream:
             )
         if not isinstance(text := record[keys[0]], str):
             raise InputError(f"the field {keys[0]!r} is not text. Write it as a string.")
-        if half := _DAMAGED.search(text):
-            raise InputError(f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.")
-        return record, text
+        return record, checked_text(text)
 
 
 @contextmanager

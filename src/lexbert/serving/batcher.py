@@ -9,7 +9,7 @@ from queue import Empty, Full, Queue
 from typing import Any, NamedTuple, Self
 
 from ..errors import InputError
-from ..examples import Example
+from ..examples import checked_text
 from ..tagging import Entity, tag
 
 MAX_TEXTS = 10_000
@@ -57,7 +57,7 @@ class Batcher:
                 raise TooLargeError(
                     f"This has {count:,} {unit}, and the limit is {limit:,}. Split it, or use `lexbert tag`."
                 )
-        request = _Request([Example(text).text for text in texts], Future())
+        request = _Request(list(map(checked_text, texts)), Future())
         try:
             self._queue.put_nowait(request)
         except Full:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..card import guess_language
 from ..display import in_html
 from ..errors import InputError
-from ..examples import Example
+from ..examples import Example, checked_text
 from ..tagging import Entity, spans_of
 from ..texts import TextStream
 from .batcher import Batcher
@@ -27,7 +27,7 @@ class Result(NamedTuple):
 
 def tag_pasted(batcher: Batcher, pasted: str) -> list[Result]:
     """Read plain lines or JSON Lines, as `lexbert tag` does, and tag those that are not blank."""
-    source = TextStream(io.BytesIO(Example(pasted).text.encode()), "The text")
+    source = TextStream(io.BytesIO(checked_text(pasted).encode()), "The text")
     rows = []
     for line in (line for line in source.lines() if line.content.strip()):
         try:

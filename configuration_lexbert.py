@@ -24,6 +24,7 @@ class LexBertConfig(TaggerConfig):
             added to those of its word before the classifier.
         curated_bonus: What decoding adds to the log-score of an entity that is exactly a curated entry. By default
             4.5, or 2.5 with a CRF, whose scores are less peaked.
+        temperature: Above 1, it lowers the scores of entities, but not which are found. Training fits it on dev.
         window: The most tokens of text that the encoder reads at once. Longer texts are read in overlapping windows.
         crf: Learn scores for the moves between tags, and train on the likelihood of whole paths.
         marker_token_ids: The tokenizer's marker tokens, as `markers.Template` orders them.
@@ -42,6 +43,7 @@ class LexBertConfig(TaggerConfig):
     marking: str = "fused"
     v2_repair: str = "word"
     curated_bonus: float | None = None
+    temperature: float | int = 1.0
     window: int = 509
     crf: bool = False
     marker_token_ids: list[int] | tuple[int, ...] = ()
@@ -56,6 +58,8 @@ class LexBertConfig(TaggerConfig):
         for name, choices in (("marking", MARKINGS), ("v2_repair", V2_REPAIRS)):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")
+        if not self.temperature > 0:
+            raise ValueError(f"temperature is {self.temperature}. Give a number above 0.")
         if self.curated_bonus is None:
             self.curated_bonus = 2.5 if self.crf else 4.5
         # With the first position and two separators, V2 needs three positions besides the text's.

@@ -42,10 +42,12 @@ def decode(
     scheme: TagScheme,
     curated_bonus: float = 0.0,
     transitions: Scores | None = None,
+    temperature: float = 1.0,
 ) -> list[tuple[Path, Scores]]:
     """For each text's scores [tokens, states], its best path and each token's log-odds of the states.
 
     A classifier trained token by token gives those odds itself. With a CRF's `transitions`, they are its marginals.
+    `temperature` softens the odds, and leaves the path as it is.
     """
     moves = np.where(scheme.legal, 0.0 if transitions is None else transitions, -np.inf).astype(np.float64)
     scores = [_constrain(row, row_rules, scheme, curated_bonus) for row, row_rules in zip(scores, rules, strict=True)]
@@ -54,7 +56,8 @@ def decode(
     while pending := [index for index in pending if _ban(scores[index], paths[index], rules[index], scheme)]:
         for index, path in zip(pending, viterbi([scores[index] for index in pending], moves), strict=True):
             paths[index] = path
-    return list(zip(paths, scores if transitions is None else marginals(scores, moves), strict=True))
+    softened = [row / temperature for row in scores]
+    return list(zip(paths, softened if transitions is None else marginals(softened, moves / temperature), strict=True))
 
 
 def _side_by_side(scores: Sequence[Scores], states: int) -> Scores:

@@ -247,6 +247,7 @@ def decoded_logits(config: LexBertConfig, scores: Tensor, rows: Sequence[Row], t
         scheme,
         curated_bonus=0.0 if config.marking == "none" else config.curated_bonus or 0.0,
         transitions=None if transitions is None else transitions.detach().float().cpu().numpy(),
+        temperature=config.temperature,
     )
     probabilities = np.zeros((*values.shape[:2], len(scheme.labels)), dtype=np.float32)
     probabilities[..., scheme.label_of_state[0]] = 1  # markers and padding are outside every entity

@@ -30,6 +30,7 @@ from lexbert.errors import InputError
 from lexbert.evaluation import predict
 from lexbert.examples import Example
 from lexbert.hardware import has_native_bf16, quick_kernels
+from lexbert.int8 import Int8Products, check_int8
 from lexbert.lexbert_setup import set_up_lexbert
 from lexbert.parallel import processes
 from lexbert.plots import plot_training
@@ -97,6 +98,7 @@ def fit_and_save(
             raise InputError("not every machine sees this folder. Give an --output that they share.", folder.path)
         run = _Run(accelerator, setup, folder, fingerprint)
         run.fit(splits.dev)
+        setup.before_saving(run.averaged)
         record = setup.facts | {
             "settings": run.settings.to_record(),
             "fingerprint": fingerprint,
@@ -139,11 +141,13 @@ class _Run:
         model, settings = setup.objective.to(accelerator.device).model, setup.settings
         self.batches_per_step = settings.accumulation * accelerator.num_processes
         self.steps_per_epoch = math.ceil(len(setup.dataset) / (settings.batch_size * self.batches_per_step))
-        # By default four epochs, or for a small corpus up to twenty, to reach 250 steps.
-        self.epochs = settings.epochs or min(max(4, math.ceil(250 / self.steps_per_epoch)), 20)
+        # By default three epochs, or for a small corpus up to twenty, to reach 250 steps.
+        self.epochs = settings.epochs or min(max(3, math.ceil(250 / self.steps_per_epoch)), 20)
         self.steps = self.epochs * self.steps_per_epoch
         self.model, self.averaged = model, copy.deepcopy(model).requires_grad_(False).eval()
-        self.settings = replace(settings, epochs=self.epochs, mixed_precision=accelerator.mixed_precision)
+        precision = settings.mixed_precision or accelerator.mixed_precision
+        self.settings = replace(settings, epochs=self.epochs, mixed_precision=precision)
+        self.products = Int8Products if precision == "int8" else nullcontext
 
         optimizer = _optimizer(setup)
         self.schedule = get_linear_schedule_with_warmup(optimizer, int(WARMUP_SHARE * self.steps), self.steps)
@@ -206,7 +210,7 @@ class _Run:
         total = 0.0
         for batch in batches:
             with self.accelerator.accumulate(self.prepared):
-                with quick_kernels(self.accelerator.device):
+                with quick_kernels(self.accelerator.device), self.products():
                     loss = self.prepared(**self.collate(batch).to(self.accelerator.device))
                 # The model's loss is a mean, which would let a token count for more in a batch of short rows.
                 loss = loss * labelled_tokens(batch) / mean_size
@@ -253,9 +257,12 @@ class _Run:
 def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
     is_chosen = is_initialized() or "ACCELERATE_MIXED_PRECISION" in os.environ
     suits_bf16 = has_native_bf16(processes().device) and settings.architecture == "lexbert"
+    precision = settings.mixed_precision or ("bf16" if suits_bf16 and not is_chosen else None)
+    if precision == "int8":
+        check_int8(processes().device)
     try:
         accelerator = Accelerator(
-            mixed_precision=settings.mixed_precision or ("bf16" if suits_bf16 and not is_chosen else None),
+            mixed_precision="no" if precision == "int8" else precision,
             gradient_accumulation_steps=settings.accumulation,
             log_with=list(settings.log_with) or None,
             project_dir=folder.path / "logs",

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from editing import measure_editing
 from matrix import MATRIX, RESULTS_FILE, Result, Run, read_results
@@ -26,6 +26,7 @@ from lexbert.examples import Example
 from lexbert.lexicon import Entry, Lexicon, Strength
 from lexbert.parsing import find_pipeline, parse
 from lexbert.scoring import ratio, score
+from lexbert.settings import Precision
 from lexbert.sources import read_examples
 from lexbert.tagging import Entity, spans_of
 from lexbert.train import train
@@ -39,6 +40,7 @@ def main() -> None:
     parser.add_argument("--corpora", type=Path, default=Path("corpora"), help="missing files are downloaded here")
     parser.add_argument("--models", type=Path, default=Path("runs"), help="where to keep the trained models")
     parser.add_argument("--results", type=Path, default=RESULTS_FILE)
+    parser.add_argument("--mixed-precision", choices=get_args(Precision), help="for Lex-BERT, as in `lexbert train`")
     arguments = parser.parse_args()
     chosen = {pattern: [run for run in MATRIX if fnmatch(run.name, pattern)] for pattern in arguments.patterns}
     if unknown := [pattern for pattern, runs in chosen.items() if not runs]:
@@ -48,15 +50,18 @@ def main() -> None:
     for run in (run for runs in chosen.values() for run in runs):
         if run not in read_results(arguments.results):
             fetch(arguments.corpora, run.corpus)
-            origin = {"command": f"python benchmarks/accuracy.py {run.name}", "commit": commit}
-            measured = measure(run, arguments.corpora, arguments.models / run.name.replace("/", "-"))
+            precision = None if run.system == "boundary" else arguments.mixed_precision
+            option = f" --mixed-precision {precision}" if precision else ""
+            origin = {"command": f"python benchmarks/accuracy.py{option} {run.name}", "commit": commit}
+            measured = measure(run, arguments.corpora, arguments.models / run.name.replace("/", "-"), precision)
             with arguments.results.open("a") as file:
                 file.write(json.dumps(run._asdict() | origin | measured) + "\n")
 
 
-def measure(run: Run, corpora: Path, folder: Path) -> Result:
+def measure(run: Run, corpora: Path, folder: Path, precision: Precision | None) -> Result:
     train_file, dev_file, test_file = (split_file(corpora, run.corpus, split) for split in ("train", "dev", "test"))
-    record = train(train_file, dev_file, folder, lexicon=_lexicon(run, corpora), resume=True, **run.options)
+    options = run.options | {"lexicon": _lexicon(run, corpora), "mixed_precision": precision}
+    record = train(train_file, dev_file, folder, resume=True, **options)
     model, tokenizer = load(folder)
     test = read_examples(test_file)
     found = tag_examples(model, tokenizer, test)
@@ -73,7 +78,8 @@ def measure(run: Run, corpora: Path, folder: Path) -> Result:
     if run.system == "boundary":
         return result | _boundary_limits(tokenizer, read_examples(dev_file))
     if run.setting == "full":
-        return result | {"calibration": _calibration(test, found), "by_sentence": _by_sentence(test, found)}
+        result |= {"temperature": model.config.temperature, "calibration": _calibration(test, found)}
+        return result | {"by_sentence": _by_sentence(test, found)}
     if (run.system, run.variant) == ("default", None):
         for split, examples in (("dev", read_examples(dev_file)), ("test", test)):
             emptied = predict(model, tokenizer, examples, Lexicon())

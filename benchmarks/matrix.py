@@ -20,8 +20,6 @@ SYSTEMS: dict[str, dict[str, Any]] = {
 VARIANTS: dict[str | None, dict[str, Any]] = {
     None: {},
     "paper-repair": {"v2_repair": "paper"},
-    "no-crf": {"crf": False},
-    "boundary-loss": {"boundary_loss": True},
     "label-lexicon": {},  # its only dictionary is the names of its training sentences
     "100": {"max_examples": 100},
     "300": {"max_examples": 300},
@@ -64,11 +62,12 @@ MATRIX = [
     *_runs("weibo", "full", 1, ["v1", "v2"]),
     *_runs("weibo", "full", 3, ["default"]),
     *_runs("weibo", "full", 1, ["boundary"]),
-    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default", "default+no-crf"]),
+    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default"]),
     *_runs("resume", "full", 1, ["none", "default"]),
     *_runs("ecommerce", "small", 3, ["none"]),
     *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
-    *_runs("ecommerce", "small", 3, ["default", "default+no-crf", "default+boundary-loss", "default+label-lexicon"]),
+    *_runs("ecommerce", "small", 3, ["default"]),
+    *_runs("ecommerce", "small", 1, ["default+label-lexicon"]),
     *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),

@@ -23,7 +23,7 @@ from .tokenization_boundary import UNKNOWN, BoundaryTokenizer
 from .vectors import Vectors, read_vectors
 
 # Smaller and faster to train than the authors' settings, which `BoundaryConfig` has. See docs/boundary.md.
-DEFAULTS: dict[str, Any] = {"layers": 2, "hidden_size": 120, "boundary_loss": True, "lr": 2e-3, "epochs": 10}
+DEFAULTS: dict[str, Any] = {"layers": 2, "hidden_size": 120, "lr": 2e-3, "epochs": 10}
 
 
 def set_up_boundary(

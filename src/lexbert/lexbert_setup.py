@@ -4,8 +4,10 @@ import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from torch import nn
 from transformers import AutoTokenizer
 
+from .calibration import calibrate
 from .errors import InputError
 from .examples import Example
 from .lexicon import Entry, LexiconError
@@ -30,7 +32,8 @@ def set_up_lexbert(
     # Training reads its rows whole. Tagging should read few positions that training seldom reached.
     usual_length = int(np.quantile([len(row["input_ids"]) for row in rows], 0.99))
     window = min(model.config.window, max(MIN_WINDOW, usual_length))
-    dataset = model.safe_dataset(rows, labelled_rows(dev, tokenizer, model.config.label2id)[0])
+    dev_rows, _ = labelled_rows(dev, tokenizer, model.config.label2id)
+    dataset = model.safe_dataset(rows, dev_rows)
     if dataset.hidden_share >= 0.2 and tokenizer.marking != "none":
         logger.info(
             "The lexicon covers the training names better than new ones. So that the model does not learn to copy it, "
@@ -40,7 +43,9 @@ def set_up_lexbert(
     # Fixed, so that the characters which training never sees keep their place among the others.
     model.get_input_embeddings().requires_grad_(False)
     layers = model.config.encoder_config.num_hidden_layers
-    rate = 1.5e-4 * min(3 / layers, 1) ** 0.5  # deeper encoders need less: 7.5e-5 at 12 layers
+    rate = 1.5e-4 * min(3 / layers, 1) ** 0.3  # deeper encoders need less: about 1e-4 at 12 layers
+    settings = settings.with_defaults(lr=rate, layers=layers, frozen_layers=layers // 3 if layers > 3 else 0)
+    _freeze(model.lexbert.encoder, settings.frozen_layers or 0)
 
     def prepare_for_tagging(scored: LexBertForTokenClassification) -> None:
         scored.config.window = window
@@ -50,17 +55,18 @@ def set_up_lexbert(
         Objective(model),
         tokenizer,
         dataset,
-        settings.with_defaults(lr=rate, layers=layers, boundary_loss=False),
+        settings,
         encoder=model.lexbert.encoder,
         weight_decay=0.01,
         before_scoring=prepare_for_tagging,
+        before_saving=lambda best: calibrate(best, tokenizer, dev_rows),
     )
 
 
 def _build(
     train: Sequence[Example], entries: Sequence[Entry], settings: Settings
 ) -> tuple[LexBertTokenizer, LexBertForTokenClassification]:
-    config = {"v2_repair": settings.v2_repair, "crf": settings.crf, "boundary_loss": bool(settings.boundary_loss)}
+    config = {"v2_repair": settings.v2_repair, "crf": settings.crf, "boundary_loss": settings.boundary_loss}
     try:
         vocabulary = AutoTokenizer.from_pretrained(settings.encoder, trust_remote_code=False).get_vocab()
         tokenizer = LexBertTokenizer.from_encoder(
@@ -72,6 +78,17 @@ def _build(
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
     return tokenizer, model
+
+
+def _freeze(encoder: nn.Module, count: int) -> None:
+    """Fix the matrices of the lowest layers, and the positions below them. Biases and norms still adapt to markers."""
+    stack = next(module for module in encoder.modules() if isinstance(module, nn.ModuleList))
+    if not 0 <= count <= len(stack):
+        raise InputError(f"--frozen-layers is {count}. Give a number from 0 to {len(stack)}.")
+    learning = set(stack[count:].parameters())
+    for parameter in encoder.parameters() if count else ():
+        if parameter.ndim > 1 and parameter not in learning:
+            parameter.requires_grad_(False)
 
 
 def _reads_by_character(examples: Sequence[Example], vocabulary: Mapping[str, int]) -> bool:

@@ -59,6 +59,7 @@ class Setup:
     encoder: Any  # the part that learns at `settings.lr`; the rest learns at `settings.head_lr`
     weight_decay: float
     before_scoring: Callable[[Any], None] = lambda model: None
+    before_saving: Callable[[Any], None] = lambda model: None
     facts: dict[str, Any] = field(default_factory=dict)  # for the run's record
 
     @property

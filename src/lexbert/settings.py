@@ -11,11 +11,11 @@ from .errors import InputError
 Architecture = Literal["lexbert", "boundary"]
 Marking = Literal["none", "v1", "v2", "fused"]
 V2Repair = Literal["word", "paper"]
-Precision = Literal["no", "fp16", "bf16"]
+Precision = Literal["no", "fp16", "bf16", "int8"]
 
 DEFAULT_PARSER = "zh_core_web_md"
 
-_ONLY_LEXBERT = ("encoder", "marking", "v2_repair", "crf")
+_ONLY_LEXBERT = ("encoder", "marking", "v2_repair", "crf", "frozen_layers")
 _ONLY_BOUNDARY = ("graph_attention", "parser", "vectors", "hidden_size")
 _POSITIVE = (
     "hidden_size",
@@ -39,7 +39,7 @@ class Settings:
     marking: Marking = "fused"
     v2_repair: V2Repair = "word"
     crf: bool = True
-    boundary_loss: bool | None = None
+    boundary_loss: bool = True
     graph_attention: bool = True
     parser: str | None = None
     vectors: str | None = None
@@ -47,6 +47,7 @@ class Settings:
     general_lexicon: bool = False
     add_training_names: bool = False
     layers: int | None = None
+    frozen_layers: int | None = None
     max_examples: int | None = None
     epochs: int | None = None
     lr: float | None = None

@@ -21,7 +21,7 @@ from .shipping import PublicOption, push
 Encoder = Annotated[str, Option(metavar="NAME", help="A BERT-like encoder: a Hub id or a folder.")]
 Layers = Annotated[int | None, Option(metavar="N", help="Keep only the encoder's first N layers.")]
 MaxExamples = Annotated[int | None, Option(metavar="N", help="Train on only the first N sentences.")]
-Epochs = Annotated[int | None, Option(metavar="N", help="By default 4, or up to 20 for a small corpus.")]
+Epochs = Annotated[int | None, Option(metavar="N", help="By default 3, or up to 20 for a small corpus.")]
 Rate = Annotated[float | None, Option(metavar="X", help="The encoder's learning rate.")]
 BatchSize = Annotated[int, Option(metavar="N", help="Sentences a batch, in each process.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same model.")]
@@ -45,9 +45,7 @@ def train(
     marking: Annotated[Marking, Option(help="How matches reach the encoder.")] = Settings.marking,
     v2_repair: Annotated[V2Repair, Option(help="How V2's markers reach the labels.")] = Settings.v2_repair,
     crf: Annotated[bool, Option(help="Give Lex-BERT a learned CRF.")] = Settings.crf,
-    boundary_loss: Annotated[
-        bool | None, Option(help="Also learn entities' heads and tails. By default, only the boundary model does.")
-    ] = None,
+    boundary_loss: Annotated[bool, Option(help="Also learn entities' heads and tails.")] = Settings.boundary_loss,
     graph_attention: Annotated[bool, Option(help="Boundary model: attend over the dependency tree.")] = True,
     parser: Annotated[
         str | None, Option(metavar="NAME", help=f"Boundary model: a spaCy pipeline. For raw text, {DEFAULT_PARSER}.")
@@ -58,6 +56,9 @@ def train(
     hidden_size: Annotated[int | None, Option(metavar="N", help="Boundary model: the size of its states.")] = None,
     encoder: Encoder = Settings.encoder,
     layers: Layers = None,
+    frozen_layers: Annotated[
+        int | None, Option(metavar="N", help="Leave the lowest N layers fixed. By default, a third of a deep encoder.")
+    ] = None,
     max_examples: MaxExamples = None,
     epochs: Epochs = None,
     lr: Rate = None,
@@ -65,7 +66,9 @@ def train(
     batch_size: BatchSize = Settings.batch_size,
     accumulation: Annotated[int, Option(metavar="N", help="Batches an optimizer step.")] = Settings.accumulation,
     eval_every: Annotated[int, Option(metavar="N", help="Score dev every N epochs, and last.")] = Settings.eval_every,
-    mixed_precision: Annotated[Precision | None, Option(help="By default, bf16 where the hardware has it.")] = None,
+    mixed_precision: Annotated[
+        Precision | None, Option(help="By default, bf16 where the hardware has it. int8 suits some other CPUs.")
+    ] = None,
     log_with: Annotated[list[str] | None, Option(metavar="TRACKER", help="tensorboard, wandb, … Repeatable.")] = None,
     language: Annotated[str | None, Option(metavar="CODE", help="For the model card. Chinese is recognized.")] = None,
     seed: Seed = Settings.seed,

@@ -42,7 +42,7 @@ def weights(folder):
 
 
 @pytest.mark.parametrize(
-    "options", [*({"marking": m} for m in MARKINGS), {"crf": False, "boundary_loss": True}], ids=str
+    "options", [*({"marking": m} for m in MARKINGS), {"crf": False, "boundary_loss": False}], ids=str
 )
 def test_eight_sentences_trained_long(run, data, tmp_path, options):
     record = run(**options, epochs=80, eval_every=20, batch_size=8, test=data)
@@ -121,6 +121,31 @@ def test_mixed_precision_and_a_tracker(run, tmp_path):
         AcceleratorState._reset_state(reset_partial_state=True)
     assert 0 < abs(mixed[0]["loss"] - plain[0]["loss"]) < 0.1
     assert any(b"dev_f1" in file.read_bytes() for file in (tmp_path / "model" / "logs").rglob("events*"))
+
+
+def test_int8_training_follows_fp32(run, monkeypatch):
+    monkeypatch.setattr("lexbert.train.check_int8", lambda device: None)
+    monkeypatch.setattr("lexbert.int8.MIN_WIDTH", 32)
+    with torch.compiler.set_stance("force_eager"):
+        plain, rounded = run("plain"), run(mixed_precision="int8")
+    assert rounded["settings"]["mixed_precision"] == "int8"
+    assert 0 < abs(rounded["history"][-1]["loss"] - plain["history"][-1]["loss"]) < 0.05
+
+
+@pytest.mark.parametrize("model_type", ["bert", "distilbert", "electra"])
+def test_frozen_layers_keep_their_matrices(run, encoder, tmp_path, model_type):
+    run(encoder=encoder(model_type), frozen_layers=1)
+    stock = load_file(f"{encoder(model_type)}/model.safetensors")
+    trained = load(tmp_path / "model")[0].lexbert.encoder.state_dict()
+    for name in (name for name in trained if "word_embeddings" not in name):
+        assert trained[name].equal(stock[name]) == (stock[name].ndim > 1 and "layer.1" not in name), name
+
+
+def test_dev_sets_the_temperature(run, tmp_path):
+    """Dev calls half of the names that the model has learned wrong."""
+    dev = records([*EIGHT_SENTENCES, *((text, []) for text, _ in EIGHT_SENTENCES)] * 4)
+    run(dev=dev, epochs=80, eval_every=80, batch_size=8)
+    assert load(tmp_path / "model")[0].config.temperature > 1.5
 
 
 def test_dev_and_test_names_stay_out_of_the_checkpoint(run, tmp_path):
@@ -225,6 +250,7 @@ def test_overlaps_and_repairs_are_shown(run, tmp_path, caplog):
     ("options", "message"),
     [
         ({"layers": 3}, "has 2 layers"),
+        ({"frozen_layers": 3}, "--frozen-layers is 3. Give a number from 0 to 2"),
         ({"epochs": 0}, "--epochs is 0"),
         ({"encoder": "/no/such/encoder"}, "Cannot build a model"),
         ({"train_on": records([("天气", [])])}, "no entities"),

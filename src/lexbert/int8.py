@@ -38,10 +38,10 @@ class Int8Products(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None
     ) -> Any:
-        if func is not functional.linear or kwargs or min(args[1].shape) < MIN_WIDTH or args[-1] is None:
-            return func(*args, **(kwargs or {}))
-        input, weight, bias = args
-        return _Linear.apply(input.flatten(end_dim=-2), weight, bias).unflatten(0, input.shape[:-1])
+        match args:
+            case (input, weight, Tensor() as bias) if func is functional.linear and min(weight.shape) >= MIN_WIDTH:
+                return _Linear.apply(input.flatten(end_dim=-2), weight, bias).unflatten(0, input.shape[:-1])
+        return func(*args, **(kwargs or {}))
 
 
 class _Linear(torch.autograd.Function):

@@ -24,13 +24,14 @@ from transformers import DataCollatorForTokenClassification, get_linear_schedule
 
 from lexbert.batches import Batch, draw_batches, labelled_tokens
 from lexbert.boundary_setup import set_up_boundary
-from lexbert.card import guess_language, write_card
+from lexbert.card import write_card
 from lexbert.checkpoints import write_record
 from lexbert.errors import InputError
 from lexbert.evaluation import predict
 from lexbert.examples import Example
 from lexbert.hardware import has_native_bf16, quick_kernels
 from lexbert.int8 import Int8Products, check_int8
+from lexbert.language import guess_language
 from lexbert.lexbert_setup import set_up_lexbert
 from lexbert.parallel import processes
 from lexbert.plots import plot_training
@@ -102,7 +103,7 @@ def fit_and_save(
         record = setup.facts | {
             "settings": run.settings.to_record(),
             "fingerprint": fingerprint,
-            "language": settings.language or guess_language(splits.train),
+            "language": settings.language or guess_language(example.text for example in splits.train),
             "sentences": {name: len(examples) for name, examples in splits._asdict().items()},
             "history": run.progress.history,
             "best_epoch": run.progress.best_epoch,

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexbert import Entry
-from lexbert.windows import batch_by_length, cut_windows, read_rows, window_ranges
+from lexbert.windows import cut_windows, read_rows, window_ranges
 
 SENTENCE = "一般都是通过口服他汀类降血脂的药物"
 FIGURE_1 = [Entry("口服", "v"), Entry("他汀", "d"), Entry("降", "v"), Entry("血脂", "i"), Entry("药物", "c")]
@@ -53,7 +53,3 @@ def test_each_input_token_takes_one_result(build, marking):
     if marking == "v2":
         anchored = (w.input_ids[start] for w in windows for start, end in w.anchors if end)
         assert set(tokenizer.convert_ids_to_tokens(list(anchored))) == set("口他降血药")
-
-
-def test_batches_respect_the_budget():
-    assert list(batch_by_length([3, 20, 5, 4, 3], 10)) == [[1], [2, 3], [0, 4]]

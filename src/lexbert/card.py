@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import re
-from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -12,7 +10,6 @@ from jinja2 import Environment, StrictUndefined
 
 from .checkpoints import CARD_FILE, PLOT_FILE, load_lexicon, read_json, read_record
 from .curation import sizes
-from .examples import Example
 from .files import read_text
 
 _SIGNATURE = "\n<!-- lexbert refreshes this card on a push, unless you have edited it. {} -->\n"
@@ -47,13 +44,6 @@ def fill_card(folder: Path) -> str:
         plot=PLOT_FILE if (folder / PLOT_FILE).exists() else None,
     )
     return _signed(card)
-
-
-def guess_language(examples: Sequence[Example]) -> str | None:
-    """Chinese, if the text is ideographs with next to no kana. Other scripts do not tell their language."""
-    text = "".join(example.text[:1000] for example in examples[:1000])
-    ideographs, kana = (len(re.findall(script, text)) for script in ("[\u4e00-\u9fff]", "[\u3041-\u30ff]"))
-    return "zh" if ideographs > max(0.3 * len(text), 20 * kana) else None
 
 
 def _signed(card: str) -> str:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .card import guess_language
 from .display import in_html
 from .evaluation import predict
 from .examples import Example
+from .language import guess_language
 from .lexicon import MAX_WORD_LENGTH, Entry, Lexicon, Strength
 from .scoring import confusion, error_kinds
 from .spans import Span, fold
@@ -32,7 +32,7 @@ def render_report(
     return in_html(
         "report.html",
         title=title,
-        language=guess_language(examples) or "",
+        language=guess_language(example.text for example in examples) or "",
         sentences=len(examples),
         scores=scores,
         types=list(scores["per_type"]),

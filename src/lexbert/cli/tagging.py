@@ -48,7 +48,8 @@ def tag(
     if color and (output or explain):
         raise InputError("--color only shows the text. Leave it out to use --output or --explain.")
     with open_texts(file, field) as source:
-        tagger, tokenizer = _load(model, lexicon, no_lexicon)
+        folder = locate(model)  # a wrong name should not have to wait for torch
+        tagger, tokenizer = _load(folder, lexicon, no_lexicon)
 
         from ..jobs import tag_stream, tag_to_file
 
@@ -56,7 +57,7 @@ def tag(
             chunks = tag_stream(tagger, tokenizer, source, explain=explain)
             failures = _print_chunks(chunks, output, tokenizer.entity_types if color else None)
         else:
-            failures = tag_to_file(tagger, tokenizer, source, output, explain, weights_stamp(locate(model)))
+            failures = tag_to_file(tagger, tokenizer, source, output, explain, weights_stamp(folder))
     if failures:
         raise InputError(f'lines that could not be read: {failures:,}. Their records have an "error".', source.name)
 
@@ -96,7 +97,7 @@ def evaluate(
 
     check_output(html, file)
     examples = read_examples(file)
-    tagger, tokenizer = _load(model, lexicon, no_lexicon)
+    tagger, tokenizer = _load(locate(model), lexicon, no_lexicon)
 
     from ..evaluation import lexicon_effect, tag_examples
     from ..report import best_fixes, render_report
@@ -131,16 +132,15 @@ def convert(file: LabelledArgument, output: OutputOption = None) -> None:
         stream.writelines(to_json(example.to_record()) for example in examples)
 
 
-def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple[Any, Any]:
+def _load(folder: Path, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple[Any, Any]:
     from ..dictionaries import read_dictionary
 
     if dictionaries and no_lexicon:
         raise InputError("--lexicon and --no-lexicon contradict each other. Give one.")
-    locate(model)  # a wrong name should not have to wait for torch
 
     from ..parallel import processes
 
-    tagger, tokenizer = load(model, processes().device)
+    tagger, tokenizer = load(folder, processes().device)
     if dictionaries or no_lexicon:
         types = tokenizer.lexicon_types
         tokenizer.lexicon = [entry for spec in dictionaries or () for entry in read_dictionary(spec, types=types)]

@@ -6,10 +6,10 @@ import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..card import guess_language
 from ..display import in_html
 from ..errors import InputError
-from ..examples import Example, checked_text
+from ..examples import checked_text
+from ..language import guess_language
 from ..tagging import Entity, spans_of
 from ..texts import TextStream
 from .batcher import Batcher
@@ -49,7 +49,7 @@ def render(batcher: Batcher, results: Sequence[Result], before: Sequence[Result]
     return in_html(
         "results.html",
         types=batcher.tokenizer.entity_types,
-        language=guess_language([Example(result.text) for result in results]) or "",
+        language=guess_language(result.text for result in results) or "",
         count=len(results),
         shown=[(result, batcher.tokenizer.lexicon.find(result.text)) for result in results[:SHOWN_TEXTS]],
         shown_matches=SHOWN_MATCHES,

@@ -2,18 +2,21 @@
 
     python benchmarks/training_speed.py
 
-Each trains one epoch of 320 e-commerce sentences in batches of 16, in fp32 and in bf16. Only the steps are timed, not
-loading, scoring or saving. Ours has the gazetteers, and all that its default recipe does.
+Each trains one epoch of 320 e-commerce sentences in batches of 16, in each precision that suits this CPU. Beside int8,
+the `Trainer` runs in fp32. Only the steps are timed, not loading, scoring or saving. Ours has the gazetteers, and all
+that its default recipe does.
 """
 
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from statistics import median
 from typing import Any
 from unittest.mock import patch
 
+import torch
 import transformers
 from accelerate.state import AcceleratorState
 from public_data import dictionary
@@ -67,7 +70,8 @@ def main() -> None:
     corpora = command_line(__doc__).parse_args().corpora
     train, entries = examples(corpora, "ecommerce", "train")[:SENTENCES], dictionary(corpora, "ecommerce")
     print_header("Precision", "`Trainer`, sentences a second", "`lexbert train`")
-    for precision in ("no", "bf16"):
+    has = torch.cpu.get_capabilities().get
+    for precision in compress(("no", "bf16", "int8"), (True, has("avx512_bf16"), has("avx512_vnni"))):
         times = defaultdict(list)
         for _ in range(ROUNDS):
             times["stock"].append(stock_seconds(train, precision))

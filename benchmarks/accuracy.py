@@ -90,7 +90,7 @@ def measure(run: Run, corpora: Path, folder: Path, precision: Precision | None) 
 
 
 def _lexicon(run: Run, corpora: Path) -> list[Entry]:
-    if run.variant == "label-lexicon":
+    if "label-lexicon" in run.changes:
         examples = read_examples(split_file(corpora, run.corpus, "train"))[: run.options["max_examples"]]
         names = (Entry(e.text[start:end], name) for e in examples for start, end, name in e.entities)
         return [entry for entry in names if entry.word.strip()]

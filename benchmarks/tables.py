@@ -22,6 +22,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 PLOT = PAGE.with_name("training-size.svg")
 SIZES = {100: "100", 300: "300", 1000: None}
 RESAMPLES = 10_000
+SCORE_RANGES = {"below 0.7": slice(7), "0.7 to 0.9": slice(7, 9), "0.9 and above": slice(9, 10)}  # of the ten bins
 CORPORA = {"weibo": "Weibo", "ecommerce": "E-commerce", "resume": "Resume"}
 
 Key = tuple[str, str, str | None, str]  # a run without its seed
@@ -34,7 +35,7 @@ def full(groups: Groups) -> Rows:
     for (corpus, system, variant, setting), runs in groups.items():
         if setting == "full" and system != "boundary":
             gain = ["", ""]
-            if system != "none" and (baseline := groups.get((corpus, "none", None, "full"))):
+            if system != "none" and (baseline := groups.get((corpus, "none", variant, "full"))):
                 low, high = paired_interval(runs, baseline)
                 gain = [
                     _signed(_mean(runs, "test_f1") - _mean(baseline, "test_f1")),
@@ -44,16 +45,25 @@ def full(groups: Groups) -> Rows:
 
 
 def small(groups: Groups) -> Rows:
-    yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
-    baseline = groups["ecommerce", "none", None, "small"]
-    rows = {
-        _title(system, variant): runs
-        for (_, system, variant, setting), runs in groups.items()
-        if setting == "small" and not (variant or "").isdecimal()
-    }
+    rows = {f"`{system}`": groups["ecommerce", system, None, "small"] for system in ("none", "default")}
     rows["`default`, lexicon emptied"] = [
         {f"{split}_f1": run[f"emptied_{split}_f1"] for split in ("dev", "test")} for run in rows["`default`"]
     ]
+    return _against_none(rows)
+
+
+def ablations(groups: Groups) -> Rows:
+    rows = {}
+    for (_, system, variant, _), runs in groups.items():
+        first, _, others = (variant or "").partition("+")
+        if first == "no-boundary-loss":
+            rows[_title(system, others)] = runs
+    return _against_none(rows)
+
+
+def _against_none(rows: Mapping[str, Sequence[Result]]) -> Rows:
+    yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
+    baseline = rows["`none`"]
     for name, runs in rows.items():
         gains = (_signed(_mean(runs, key) - _mean(baseline, key)) for key in ("dev_f1", "test_f1"))
         yield name, len(runs), *_both_splits(runs), "" if runs is baseline else ", ".join(gains)
@@ -76,14 +86,15 @@ def sizes(groups: Groups) -> Rows:
 
 
 def calibration(groups: Groups) -> Rows:
-    yield "Corpus", "System", "Scores", "Entities", "Mean score", "Share right"
-    for (corpus, system, variant, _), runs in groups.items():
-        if system != "none" and "calibration" in runs[0]:
+    yield "Corpus", "Temperature", "Scores", "Entities", "Mean score", "Share right"
+    for (corpus, system, variant, setting), runs in groups.items():
+        if (system, variant, setting) == ("default", None, "full"):
+            temperature = f"{mean(run['temperature'] for run in runs):.1f}"
             bins = np.sum([run["calibration"] for run in runs], axis=0)
-            for name, part in {"below 0.7": bins[:7], "0.7 to 0.9": bins[7:9], "0.9 and above": bins[9:]}.items():
-                count, total, right = part.sum(axis=0)
+            for name, part in SCORE_RANGES.items():
+                count, total, right = bins[part].sum(axis=0)
                 shares = (f"{value / max(count, 1):.2f}" for value in (total, right))
-                yield CORPORA[corpus], _title(system, variant), name, f"{count:.0f}", *shares
+                yield CORPORA[corpus], temperature, name, f"{count:.0f}", *shares
 
 
 def boundary(groups: Groups) -> Rows:
@@ -104,7 +115,7 @@ def boundary(groups: Groups) -> Rows:
 
 
 TABLES: dict[str, Callable[[Groups], Rows]] = {
-    table.__name__: table for table in (full, small, editing, sizes, calibration, boundary)
+    table.__name__: table for table in (full, small, ablations, editing, sizes, calibration, boundary)
 }
 
 

@@ -69,6 +69,11 @@ def test_the_runner_appends_each_run_once(encoder, tmp_path, monkeypatch):
     assert 0 < lines[0]["test_f1"] == 2 * sum(counts["right"]) / sum(counts["both"])
 
 
+def test_variants_combine():
+    options = matrix.Run("weibo", "v2", "longer+no-crf", "small", 2).options
+    assert options.items() >= {"layers": 3, "marking": "v2", "epochs": 4, "crf": False, "seed": 2}.items()
+
+
 def test_the_interval_is_paired():
     def run(right):
         return [{"by_sentence": {"right": right, "both": [2] * 100}}]

@@ -45,7 +45,7 @@ def full(groups: Groups) -> Rows:
 
 
 def small(groups: Groups) -> Rows:
-    rows = {f"`{system}`": groups["ecommerce", system, None, "small"] for system in ("none", "default")}
+    rows = {_title(system, None): groups["ecommerce", system, None, "small"] for system in ("none", "default")}
     rows["`default`, lexicon emptied"] = [
         {f"{split}_f1": run[f"emptied_{split}_f1"] for split in ("dev", "test")} for run in rows["`default`"]
     ]

@@ -24,6 +24,8 @@ from timing import ENCODER, command_line, examples, print_header, print_row
 
 import lexbert.train
 from lexbert.examples import Example
+from lexbert.hardware import has_native_bf16
+from lexbert.int8 import has_native_int8
 
 SENTENCES, LAYERS, ROUNDS = 320, 3, 3
 
@@ -70,8 +72,8 @@ def main() -> None:
     corpora = command_line(__doc__).parse_args().corpora
     train, entries = examples(corpora, "ecommerce", "train")[:SENTENCES], dictionary(corpora, "ecommerce")
     print_header("Precision", "`Trainer`, sentences a second", "`lexbert train`")
-    has = torch.cpu.get_capabilities().get
-    for precision in compress(("no", "bf16", "int8"), (True, has("avx512_bf16"), has("avx512_vnni"))):
+    cpu = torch.device("cpu")
+    for precision in compress(("no", "bf16", "int8"), (True, has_native_bf16(cpu), has_native_int8(cpu))):
         times = defaultdict(list)
         for _ in range(ROUNDS):
             times["stock"].append(stock_seconds(train, precision))

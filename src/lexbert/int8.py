@@ -20,9 +20,13 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 
+def has_native_int8(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
 def check_int8(device: torch.device) -> None:
     """Refuse where the products would be slow, or their kernels cannot be built."""
-    if device.type != "cpu" or not torch.cpu.get_capabilities().get("avx512_vnni"):
+    if not has_native_int8(device):
         raise InputError("Training in int8 needs a CPU with AVX-512 VNNI, and no GPU. Leave out --mixed-precision.")
     try:
         _round_rows(torch.ones(2, MIN_WIDTH))

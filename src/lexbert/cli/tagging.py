@@ -48,8 +48,7 @@ def tag(
     if color and (output or explain):
         raise InputError("--color only shows the text. Leave it out to use --output or --explain.")
     with open_texts(file, field) as source:
-        folder = locate(model)  # a wrong name should not have to wait for torch
-        tagger, tokenizer = _load(folder, lexicon, no_lexicon)
+        tagger, tokenizer, folder = _load(model, lexicon, no_lexicon)
 
         from ..jobs import tag_stream, tag_to_file
 
@@ -97,7 +96,7 @@ def evaluate(
 
     check_output(html, file)
     examples = read_examples(file)
-    tagger, tokenizer = _load(locate(model), lexicon, no_lexicon)
+    tagger, tokenizer, _ = _load(model, lexicon, no_lexicon)
 
     from ..evaluation import lexicon_effect, tag_examples
     from ..report import best_fixes, render_report
@@ -132,11 +131,12 @@ def convert(file: LabelledArgument, output: OutputOption = None) -> None:
         stream.writelines(to_json(example.to_record()) for example in examples)
 
 
-def _load(folder: Path, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple[Any, Any]:
+def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple[Any, Any, Path]:
     from ..dictionaries import read_dictionary
 
     if dictionaries and no_lexicon:
         raise InputError("--lexicon and --no-lexicon contradict each other. Give one.")
+    folder = locate(model)  # a wrong name should not have to wait for torch
 
     from ..parallel import processes
 
@@ -144,7 +144,7 @@ def _load(folder: Path, dictionaries: Sequence[str] | None, no_lexicon: bool) ->
     if dictionaries or no_lexicon:
         types = tokenizer.lexicon_types
         tokenizer.lexicon = [entry for spec in dictionaries or () for entry in read_dictionary(spec, types=types)]
-    return tagger, tokenizer
+    return tagger, tokenizer, folder
 
 
 def _group(spec: str, types: Sequence[str]) -> tuple[str, set[str]]:

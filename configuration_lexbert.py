@@ -10,6 +10,7 @@ from .markers import MARKINGS, Template
 from .tagger_config import TaggerConfig
 
 V2_REPAIRS = ("word", "paper")
+MIN_THRESHOLD = 0.01  # decoding weighs up to 1 / threshold entities at each token
 
 
 class LexBertConfig(TaggerConfig):
@@ -24,7 +25,9 @@ class LexBertConfig(TaggerConfig):
             added to those of its word before the classifier.
         curated_bonus: What decoding adds to the log-score of an entity that is exactly a curated entry. By default
             4.5, or 2.5 with a CRF, whose scores are less peaked.
-        temperature: Above 1, it lowers the scores of entities, but not which are found. Training fits it on dev.
+        temperature: Above 1, it makes the model less sure. Training fits it on dev.
+        threshold: Find the entities whose probability is above this. Training fits it on dev. With `None`, find those
+            of the single best path.
         window: The most tokens of text that the encoder reads at once. Longer texts are read in overlapping windows.
         crf: Learn scores for the moves between tags, and train on the likelihood of whole paths.
         marker_token_ids: The tokenizer's marker tokens, as `markers.Template` orders them.
@@ -44,6 +47,7 @@ class LexBertConfig(TaggerConfig):
     v2_repair: str = "word"
     curated_bonus: float | None = None
     temperature: float | int = 1.0
+    threshold: float | None = None
     window: int = 509
     crf: bool = False
     marker_token_ids: list[int] | tuple[int, ...] = ()
@@ -60,6 +64,8 @@ class LexBertConfig(TaggerConfig):
                 raise ValueError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")
         if not self.temperature > 0:
             raise ValueError(f"temperature is {self.temperature}. Give a number above 0.")
+        if self.threshold is not None and not MIN_THRESHOLD <= self.threshold < 1:
+            raise ValueError(f"threshold is {self.threshold}. Give a number from {MIN_THRESHOLD} to below 1, or None.")
         if self.curated_bonus is None:
             self.curated_bonus = 2.5 if self.crf else 4.5
         # With the first position and two separators, V2 needs three positions besides the text's.

@@ -9,7 +9,7 @@ _ILLEGAL = -1e4  # finite, so that gradients are
 
 
 class CRF(nn.Module):
-    """Learned scores for the moves between states. `decoding.decode` finds the best path under them.
+    """Learned scores for the moves between states. `decoding.Decoder` finds entities under them.
 
     As there, a text stands between two `OUTSIDE` tokens, which takes the place of start and end scores.
     """

@@ -1,18 +1,15 @@
-"""From state scores to the best legal path, under the lexicon's rules."""
+"""From state scores to entities, under the lexicon's rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .lattice import Path, Posterior, Scores, softmax, viterbi
 from .markers import BLOCK, CURATED, FORCE, Mark, check_types
 from .spans import Span, longest_first, without_overlaps
 from .tags import OUTSIDE, TagScheme
-
-Scores = NDArray[np.float64]
-Path = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -36,93 +33,78 @@ class Rules:
         return cls(spans[CURATED], spans[FORCE], frozenset(spans[BLOCK]), **others)
 
 
-def decode(
-    scores: Sequence[Scores],
-    rules: Sequence[Rules],
-    scheme: TagScheme,
-    curated_bonus: float = 0.0,
-    transitions: Scores | None = None,
-    temperature: float = 1.0,
-) -> list[tuple[Path, Scores]]:
-    """For each text's scores [tokens, states], its best path and each token's log-odds of the states.
-
-    A classifier trained token by token gives those odds itself. With a CRF's `transitions`, they are its marginals.
-    `temperature` softens the odds, and leaves the path as it is.
-    """
-    moves = np.where(scheme.legal, 0.0 if transitions is None else transitions, -np.inf).astype(np.float64)
-    scores = [_constrain(row, row_rules, scheme, curated_bonus) for row, row_rules in zip(scores, rules, strict=True)]
-    paths = viterbi(scores, moves)
-    pending = [index for index, row_rules in enumerate(rules) if row_rules.blocked]
-    while pending := [index for index in pending if _ban(scores[index], paths[index], rules[index], scheme)]:
-        for index, path in zip(pending, viterbi([scores[index] for index in pending], moves), strict=True):
-            paths[index] = path
-    softened = [row / temperature for row in scores]
-    return list(zip(paths, softened if transitions is None else marginals(softened, moves / temperature), strict=True))
+class Decoded(NamedTuple):
+    path: Path
+    probabilities: Scores  # [tokens, labels]; their argmax is the path, so code that knows nothing of paths finds it
 
 
-def _side_by_side(scores: Sequence[Scores], states: int) -> Scores:
-    """[steps, texts, states], with at least one step of padding after each text.
+@dataclass(frozen=True)
+class Decoder:
+    """Turns each text's scores [tokens, states] into entities. The settings are those of `LexBertConfig`."""
 
-    A text is legal if it can stand between two `OUTSIDE` tokens. So padding that can only be `OUTSIDE` ends every text
-    properly, and texts of any lengths share one pass.
-    """
-    padded = np.full((max(map(len, scores), default=0) + 1, len(scores), states), -np.inf)
-    padded[:, :, OUTSIDE] = 0
-    for index, row in enumerate(scores):
-        padded[: len(row), index] = row
-    return padded
+    scheme: TagScheme
+    transitions: Scores | None = None
+    curated_bonus: float = 0.0
+    temperature: float = 1.0
+    threshold: float | None = None
+
+    def __call__(self, scores: Sequence[Scores], rules: Sequence[Rules]) -> list[Decoded]:
+        scores = self._constrained(scores, rules)
+        decoded, pending = {}, list(range(len(scores)))
+        while pending:
+            decoded.update(zip(pending, self._decode([scores[index] for index in pending]), strict=True))
+            pending = [index for index in pending if _ban(scores[index], decoded[index][0], rules[index], self.scheme)]
+        return list(decoded.values())
+
+    def candidates(self, scores: Sequence[Scores], rules: Sequence[Rules], least: float) -> list[dict[Span, float]]:
+        """Each text's entities whose probability is above `least`. They can overlap, or be blocked."""
+        return self._posterior(self._constrained(scores, rules)).entities(self.scheme, least)
+
+    @property
+    def _moves(self) -> Scores:
+        return np.where(self.scheme.legal, 0.0 if self.transitions is None else self.transitions, -np.inf).astype(float)
+
+    def _constrained(self, scores: Sequence[Scores], rules: Sequence[Rules]) -> list[Scores]:
+        return [_constrain(*text, self.scheme, self.curated_bonus) for text in zip(scores, rules, strict=True)]
+
+    def _posterior(self, scores: Sequence[Scores]) -> Posterior:
+        return Posterior([row / self.temperature for row in scores], self._moves / self.temperature)
+
+    def _decode(self, scores: Sequence[Scores]) -> Iterator[Decoded]:
+        if self.threshold is not None and self.scheme.types:
+            posterior = self._posterior(scores)
+            return map(self._by_entity, posterior.states, posterior.entities(self.scheme, self.threshold))
+        if self.transitions is None:  # a classifier trained token by token gives the probabilities itself
+            states = [softmax(row / self.temperature) for row in scores]
+        else:
+            states = self._posterior(scores).states
+        return map(self._by_path, states, viterbi(scores, self._moves))
+
+    def _by_entity(self, states: Scores, chances: Mapping[Span, float]) -> Decoded:
+        """The likeliest entities. Each of their tokens gets the probability of the whole entity."""
+        path, confidence = np.full(len(states), OUTSIDE), np.zeros(len(states))
+        for span in likeliest(chances):
+            path[span.start : span.end] = self.scheme.states(span.type, span.end - span.start)
+            confidence[span.start : span.end] = chances[span]
+        probabilities, inside = self._by_path(states, path).probabilities, path != OUTSIDE
+        labels = self.scheme.label_of_state[path[inside]]
+        probabilities[inside] = peaked(labels, confidence[inside], len(self.scheme.labels))
+        return Decoded(path, probabilities)
+
+    def _by_path(self, states: Scores, path: Path) -> Decoded:
+        """The path's label keeps the probability that the model gave it, even where another label was ahead."""
+        count, labels = len(self.scheme.labels), self.scheme.label_of_state[path]
+        probabilities = states @ np.eye(count)[self.scheme.label_of_state]
+        own = probabilities[np.arange(len(path)), labels]
+        # The margin keeps the order when a caller rounds to half precision.
+        contested = np.flatnonzero((probabilities * 1.05 >= own[:, None]).sum(axis=1) > 1)
+        probabilities[contested] = peaked(labels[contested], own[contested], count)
+        return Decoded(path, probabilities)
 
 
-def viterbi(scores: Sequence[Scores], moves: Scores) -> list[Path]:
-    """The best path through each text. `moves` [from, to] is minus infinity where a move is illegal."""
-    padded = _side_by_side(scores, len(moves))
-    steps, rows, states = padded.shape
-    best, arrivals = moves[OUTSIDE] + padded[0], moves.T.copy()
-    previous = np.zeros((steps, rows, states), dtype=np.int16)
-    for step in range(1, steps):
-        candidates = best[:, None, :] + arrivals
-        previous[step] = candidates.argmax(axis=2)
-        best = candidates.max(axis=2) + padded[step]
-    paths = np.full((steps, rows), OUTSIDE)
-    every_row = np.arange(rows)
-    for step in range(steps - 1, 0, -1):
-        paths[step - 1] = previous[step, every_row, paths[step]]
-    return [paths[: len(row), index] for index, row in enumerate(scores)]
-
-
-def marginals(scores: Sequence[Scores], moves: Scores) -> list[Scores]:
-    """The log of the total weight of the paths through each state of each token, by the forward-backward algorithm."""
-    padded = _side_by_side(scores, len(moves))
-    before, after = np.empty_like(padded), np.zeros_like(padded)
-    before[0] = moves[OUTSIDE] + padded[0]
-    weights = np.exp(moves)
-    for step in range(1, len(padded)):
-        before[step] = _log_product(before[step - 1], weights) + padded[step]
-        after[-step - 1] = _log_product(padded[-step] + after[-step], weights.T)
-    return [before[: len(row), index] + after[: len(row), index] for index, row in enumerate(scores)]
-
-
-def _log_product(logs: Scores, weights: Scores) -> Scores:
-    """log(exp(logs) @ weights). The floor keeps a state alive where underflow would lose the only legal path."""
-    peak = logs.max(axis=1, keepdims=True)
-    product: Scores = np.log(np.maximum(np.exp(logs - peak) @ weights, 1e-300)) + peak
-    return product
-
-
-def label_probabilities(path: Path, scores: Scores, scheme: TagScheme) -> Scores:
-    """Probabilities [tokens, labels] whose argmax is the path, so that code which knows nothing of paths finds it.
-
-    The path's label keeps the probability that the model gave it, even where another label was ahead.
-    """
-    count = len(scheme.labels)
-    states = np.exp(scores - scores.max(axis=1, keepdims=True))
-    probabilities: Scores = states @ np.eye(count)[scheme.label_of_state] / states.sum(axis=1, keepdims=True)
-    labels = scheme.label_of_state[path]
-    own = probabilities[np.arange(len(path)), labels]
-    # The margin keeps the order when a caller rounds to half precision.
-    contested = np.flatnonzero((probabilities * 1.05 >= own[:, None]).sum(axis=1) > 1)
-    probabilities[contested] = peaked(labels[contested], own[contested], count)
-    return probabilities
+def likeliest(chances: Mapping[Span, float]) -> list[Span]:
+    """Of entities that overlap, the likelier one."""
+    return without_overlaps(sorted(chances, key=chances.__getitem__, reverse=True))
 
 
 def peaked(labels: Path, confidence: Scores, count: int) -> Scores:
@@ -161,6 +143,8 @@ def _ban(scores: Scores, path: Path, rules: Rules, scheme: TagScheme) -> bool:
     Ruling out only the exact span would mostly bring it back one token shorter or longer. Ruling out the type before
     the first pass would also lose the longer names that contain the word.
     """
+    if not rules.blocked:
+        return False
     found = rules.blocked.intersection(scheme.spans(path)).difference(rules.forced)
     for span in found:
         scores[span.start : span.end, scheme.type_of_state == scheme.types.index(span.type)] = -np.inf

@@ -16,7 +16,7 @@ from transformers.utils import can_return_tuple
 
 from .configuration_boundary import BoundaryConfig
 from .crf import CRF, label_scores, tagging_loss
-from .decoding import Rules, decode, label_probabilities, peaked
+from .decoding import Decoded, Decoder, Rules, peaked
 from .markers import Mark
 from .star import GraphAttention, StarTransformer, run_gru, tree_edges
 from .tags import IGNORED, OUTSIDE, TagScheme
@@ -204,10 +204,10 @@ class BoundaryForTokenClassification(BoundaryPreTrainedModel):
         tables = [[]] * len(words) if matches is None else matches.tolist()
         rules = [self._rules(table, row, scheme) for table, row in zip(tables, words, strict=True)]
         word_scores = [values[index, : len(row.starts)] for index, row in enumerate(words)]
-        decoded = decode(word_scores, rules, scheme, transitions=self.crf.transitions.detach().float().cpu().numpy())
+        decoded = Decoder(scheme, self.crf.transitions.detach().float().cpu().numpy())(word_scores, rules)
         probabilities = np.zeros((len(words), length, len(scheme.labels)), dtype=np.float32)
-        for index, (row, (path, marginals)) in enumerate(zip(words, decoded, strict=True)):
-            probabilities[index] = _spell_out(path, marginals, row, length, scheme)
+        for index, (row, text) in enumerate(zip(words, decoded, strict=True)):
+            probabilities[index] = _spell_out(text, row, length, scheme)
         return torch.from_numpy(probabilities).clamp(min=1e-30).log().to(scores.device)
 
     def _rules(self, table: Sequence[Sequence[int]], words: Words, scheme: TagScheme) -> Rules:
@@ -252,12 +252,10 @@ def _gold_states(labels: Sequence[int], words: Words, scheme: TagScheme) -> NDAr
     return states
 
 
-def _spell_out(
-    path: NDArray[np.int64], marginals: NDArray[np.float64], words: Words, length: int, scheme: TagScheme
-) -> NDArray[np.float64]:
+def _spell_out(decoded: Decoded, words: Words, length: int, scheme: TagScheme) -> NDArray[np.float64]:
     """Label probabilities [length, labels] that spell the path by character, each with the confidence of its word."""
     confidence = np.ones(length)
-    by_word = label_probabilities(path, marginals, scheme).max(axis=1)
+    path, by_word = decoded.path, decoded.probabilities.max(axis=1)
     for start, end, probability in zip(words.starts, words.ends, by_word, strict=True):
         confidence[start:end] = probability
     states = np.full(length, OUTSIDE)

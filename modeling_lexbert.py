@@ -15,8 +15,9 @@ from transformers.utils import can_return_tuple
 
 from .configuration_lexbert import LexBertConfig
 from .crf import CRF, label_scores, tagging_loss
-from .decoding import Rules, decode, label_probabilities
+from .decoding import Decoder, Rules
 from .encoders import character_stand_ins, check_encoder
+from .lattice import Scores
 from .safe_training import SafeDataset
 from .tags import IGNORED, TagScheme, bio_labels
 from .tokenization_lexbert import LexBertTokenizer
@@ -141,8 +142,8 @@ class LexBertModel(LexBertPreTrainedModel):
 class LexBertForTokenClassification(LexBertPreTrainedModel):
     """Lex-BERT with a tagging head.
 
-    `logits` are log-probabilities of the labels. Except in a training step, their argmax is the best legal path under
-    the lexicon's rules. Their gradients are always those of the classifier's own probabilities.
+    `logits` are log-probabilities of the labels. Except in a training step, their argmax is a legal path: the
+    entities found under the lexicon's rules. Their gradients are always those of the classifier's own probabilities.
     """
 
     _auto_class = "AutoModelForTokenClassification"
@@ -224,7 +225,7 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
         if labels is None:
             return TokenClassifierOutput(logits=logits)
         edge_scores = outputs[..., scheme.size :] if self.config.boundary_loss else None
-        loss = tagging_loss(scores, edge_scores, _gold_states(labels, rows, scheme), scheme, self.crf)
+        loss = tagging_loss(scores, edge_scores, gold_states(labels, rows, scheme), scheme, self.crf)
         return TokenClassifierOutput(loss=loss, logits=logits)
 
     def score_windows(self, **windows: Tensor) -> Tensor:
@@ -239,21 +240,29 @@ class LexBertForTokenClassification(LexBertPreTrainedModel):
 
 
 def decoded_logits(config: LexBertConfig, scores: Tensor, rows: Sequence[Row], transitions: Tensor | None) -> Tensor:
-    """From the scores of states [batch, length, states] to labels' log-probabilities, whose argmax is the best path."""
-    scheme, values = config.scheme, scores.detach().cpu().numpy()
-    decoded = decode(
-        [values[index, row.text] for index, row in enumerate(rows)],
-        [_rules(config, row, scheme) for row in rows],
-        scheme,
-        curated_bonus=0.0 if config.marking == "none" else config.curated_bonus or 0.0,
-        transitions=None if transitions is None else transitions.detach().float().cpu().numpy(),
-        temperature=config.temperature,
-    )
-    probabilities = np.zeros((*values.shape[:2], len(scheme.labels)), dtype=np.float32)
+    """From the scores of states [batch, length, states] to labels' log-probabilities, whose argmax is what is found."""
+    scheme = config.scheme
+    probabilities = np.zeros((*scores.shape[:2], len(scheme.labels)), dtype=np.float32)
     probabilities[..., scheme.label_of_state[0]] = 1  # markers and padding are outside every entity
-    for index, (row, (path, row_scores)) in enumerate(zip(rows, decoded, strict=True)):
-        probabilities[index, row.text] = label_probabilities(path, row_scores, scheme)
+    for index, text in enumerate(decoder_for(config, transitions)(*scores_and_rules(config, scores, rows))):
+        probabilities[index, rows[index].text] = text.probabilities
     return torch.from_numpy(probabilities).clamp(min=1e-30).log().to(scores.device)
+
+
+def decoder_for(config: LexBertConfig, transitions: Tensor | None) -> Decoder:
+    return Decoder(
+        config.scheme,
+        transitions=None if transitions is None else transitions.detach().float().cpu().numpy(),
+        curated_bonus=0.0 if config.marking == "none" else config.curated_bonus or 0.0,
+        temperature=config.temperature,
+        threshold=config.threshold,
+    )
+
+
+def scores_and_rules(config: LexBertConfig, scores: Tensor, rows: Sequence[Row]) -> tuple[list[Scores], list[Rules]]:
+    """What a decoder takes: for each row, the scores of its text's tokens, and its rules."""
+    scheme, values = config.scheme, scores.detach().cpu().numpy()
+    return [values[index, row.text] for index, row in enumerate(rows)], [_rules(config, row, scheme) for row in rows]
 
 
 def _rules(config: LexBertConfig, row: Row, scheme: TagScheme) -> Rules:
@@ -266,7 +275,7 @@ def _rules(config: LexBertConfig, row: Row, scheme: TagScheme) -> Rules:
     )
 
 
-def _gold_states(labels: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:
+def gold_states(labels: Tensor, rows: Sequence[Row], scheme: TagScheme) -> Tensor:
     given = labels.cpu().numpy()
     gold = np.full(given.shape, IGNORED)
     for index, row in enumerate(rows):

@@ -44,7 +44,7 @@ def tag(
     explain: bool = False,
     parses: Sequence[Any] | None = None,
 ) -> list[list[Entity]]:
-    """The entities of each text. A score is the mean probability of the entity's labels.
+    """The entities of each text. A score is the mean of the probabilities that the model gives the entity's labels.
 
     `lexicon` replaces the tokenizer's for this call. With `explain`, each entity also lists the `entries` that overlap
     it, and says whether it is `found_without_entries`, which takes one more pass for each entity. `parses` has each

@@ -99,7 +99,8 @@ def fit_and_save(
             raise InputError("not every machine sees this folder. Give an --output that they share.", folder.path)
         run = _Run(accelerator, setup, folder, fingerprint)
         run.fit(splits.dev)
-        setup.before_saving(run.averaged)
+        if setup.calibrate is not None:
+            setup.calibrate(run.averaged)
         record = setup.facts | {
             "settings": run.settings.to_record(),
             "fingerprint": fingerprint,
@@ -107,7 +108,7 @@ def fit_and_save(
             "sentences": {name: len(examples) for name, examples in splits._asdict().items()},
             "history": run.progress.history,
             "best_epoch": run.progress.best_epoch,
-            "dev": run.progress.best_scores,
+            "dev": run.progress.best_scores if setup.calibrate is None else run.evaluate(splits.dev),
             "test": run.evaluate(splits.test) if splits.test else None,
         }
         accelerator.wait_for_everyone()

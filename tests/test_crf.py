@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexbert.crf import CRF, tagging_loss
-from lexbert.decoding import Rules, decode
+from lexbert.decoding import Decoder, Rules
+from lexbert.lattice import Posterior
 from lexbert.tags import IGNORED, OUTSIDE, TagScheme, bio_labels
 
 SCHEME = TagScheme(bio_labels(["LOC"]))
@@ -40,10 +41,11 @@ def test_likelihood_best_path_and_marginals_equal_enumeration(seed, length, data
     assert crf(scores[None], torch.tensor([gold]), SCHEME) == pytest.approx(-np.log(paths[gold]), abs=1e-4)
 
     batch = [scores.numpy(), np.zeros((6, SCHEME.size))]
-    (best, odds), _ = decode(batch, [Rules()] * 2, SCHEME, transitions=crf.transitions.numpy())
+    (best, _), _ = Decoder(SCHEME, crf.transitions.numpy())(batch, [Rules()] * 2)
     assert tuple(best) == max(paths, key=paths.get)
     expected = sum(probability * np.eye(SCHEME.size)[list(path)] for path, probability in paths.items())
-    assert torch.tensor(odds).softmax(dim=1).numpy() == pytest.approx(expected, abs=1e-5)
+    moves = np.where(SCHEME.legal, crf.transitions.numpy().astype(float), -np.inf)
+    assert Posterior(batch, moves).states[0] == pytest.approx(expected, abs=1e-5)
 
 
 def test_ignored_positions_leave_the_chain_and_an_empty_row_adds_nothing():

@@ -141,11 +141,13 @@ def test_frozen_layers_keep_their_matrices(run, encoder, tmp_path, model_type):
         assert trained[name].equal(stock[name]) == (stock[name].ndim > 1 and "layer.1" not in name), name
 
 
-def test_dev_sets_the_temperature(run, tmp_path):
+def test_dev_sets_the_temperature_and_the_threshold(run, tmp_path):
     """Dev calls half of the names that the model has learned wrong."""
-    dev = records([*EIGHT_SENTENCES, *((text, []) for text, _ in EIGHT_SENTENCES)] * 4)
+    dev = records([*EIGHT_SENTENCES, *((text, []) for text, _ in EIGHT_SENTENCES)] * 7)
     run(dev=dev, epochs=80, eval_every=80, batch_size=8)
-    assert load(tmp_path / "model")[0].config.temperature > 1.5
+    config = load(tmp_path / "model")[0].config
+    assert config.temperature > 1.5
+    assert config.threshold == 0.33
 
 
 def test_dev_and_test_names_stay_out_of_the_checkpoint(run, tmp_path):

@@ -1,48 +1,78 @@
-"""Choosing the temperature that makes an entity's score its chance of being right."""
+"""Fitting decoding to dev: a temperature that makes probabilities true, and the threshold that is best for F1."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
-from torch import Tensor
 from transformers import DataCollatorForTokenClassification
 
 from .batching import batch_by_length
+from .decoding import Rules, likeliest
 from .hardware import quick_kernels
-from .modeling_lexbert import LexBertForTokenClassification, decoded_logits
-from .spans import spans_from_tags
+from .lattice import Scores
+from .modeling_lexbert import LexBertForTokenClassification, decoder_for, gold_states, scores_and_rules
+from .scoring import ratio
+from .spans import Span
 from .tagging import TOKENS_PER_CALL
-from .tags import IGNORED
+from .tags import IGNORED, OUTSIDE
 from .windows import read_rows, read_windows
 
 TEMPERATURES = [1 + step / 5 for step in range(16)]
+THRESHOLDS = [0.25, 0.3, 0.35, 0.4, 0.45, 0.5]
+NEGLIGIBLE = 0.02  # a lower probability counts as none
 MIN_ENTITIES = 50  # fewer say too little about how often the model is wrong
 MAX_ROWS = 1000
 
 
-@torch.inference_mode()
+class _Outcome(NamedTuple):
+    chances: Mapping[Span, float]
+    gold: set[Span]
+
+
 def calibrate(model: LexBertForTokenClassification, tokenizer: Any, dev: Sequence[dict[str, Any]]) -> None:
-    """Set `config.temperature` to the one with the lowest Brier score on the entities found in these labelled rows."""
-    config, collate = model.config, DataCollatorForTokenClassification(tokenizer)
-    transitions = None if model.crf is None else model.crf.transitions
-    errors: dict[float, list[float]] = {temperature: [] for temperature in TEMPERATURES}
-    dev = dev[:: len(dev) // MAX_ROWS + 1]
+    """Set `config.temperature` and `config.threshold` from these labelled rows, if they have enough entities."""
+    decoder = decoder_for(model.config, None if model.crf is None else model.crf.transitions)
+    outcomes: dict[float, list[_Outcome]] = {temperature: [] for temperature in TEMPERATURES}
+    for scores, rules, gold in _scored(model, tokenizer, dev[:: len(dev) // MAX_ROWS + 1]):
+        for temperature, texts in outcomes.items():
+            candidates = replace(decoder, temperature=temperature).candidates(scores, rules, NEGLIGIBLE)
+            texts += map(_Outcome, candidates, gold)
+    if sum(len(text.gold) for text in outcomes[1]) < MIN_ENTITIES:
+        return
+    temperature = min(outcomes, key=lambda temperature: _brier(outcomes[temperature]))
+    # With true probabilities, an entity raises the expected F1 if its chance is above half of the best F1 (Lipton,
+    # Elkan and Narayanaswamy, 2014). That is steadier than the threshold which happens to score best on a small dev.
+    best_f1 = max(_f1(outcomes[temperature], threshold) for threshold in THRESHOLDS)
+    model.config.temperature, model.config.threshold = temperature, max(round(best_f1 / 2, 2), THRESHOLDS[0])
+
+
+@torch.inference_mode()
+def _scored(
+    model: LexBertForTokenClassification, tokenizer: Any, dev: Sequence[dict[str, Any]]
+) -> Iterator[tuple[list[Scores], list[Rules], list[set[Span]]]]:
+    """Batch by batch, what a decoder takes, and the gold entities in the same positions."""
+    config, scheme, collate = model.config, model.config.scheme, DataCollatorForTokenClassification(tokenizer)
     for group in batch_by_length([len(row["input_ids"]) for row in dev], TOKENS_PER_CALL, TOKENS_PER_CALL // 4):
         batch = collate([dev[index] for index in group])
         labels, rows = batch.pop("labels"), read_rows(config, **batch)
         with quick_kernels(model.device):
-            scores = read_windows(config, rows, model.device, model.score_windows)[..., : config.scheme.size].float()
-        for temperature, found in errors.items():
-            config.temperature = temperature
-            found += _squared_errors(decoded_logits(config, scores, rows, transitions).cpu(), labels, config.id2label)
-    is_enough = len(errors[1]) >= MIN_ENTITIES
-    config.temperature = min(errors, key=lambda temperature: sum(errors[temperature])) if is_enough else 1.0
+            scores = read_windows(config, rows, model.device, model.score_windows)[..., : scheme.size].float()
+        states = gold_states(labels, rows, scheme).numpy()
+        paths = np.where(states == IGNORED, OUTSIDE, states)
+        gold = [set(scheme.spans(path[row.text])) for path, row in zip(paths, rows, strict=True)]
+        yield *scores_and_rules(config, scores, rows), gold
 
 
-def _squared_errors(logits: Tensor, labels: Tensor, names: Any) -> Iterator[float]:
-    """For each entity found, how far its score is from 1 if it is right, and from 0 if not."""
-    for row, gold in zip(logits, labels, strict=True):
-        chances, best = row[gold != IGNORED].exp().max(dim=-1)
-        right = set(spans_from_tags(names[label] for label in gold[gold != IGNORED].tolist()))
-        for span in spans_from_tags(names[label] for label in best.tolist()):
-            yield (chances[span.start : span.end].mean().item() - (span in right)) ** 2
+def _brier(texts: Sequence[_Outcome]) -> float:
+    """The squared errors of the probabilities of all possible entities."""
+    return sum((chances.get(span, 0) - (span in gold)) ** 2 for chances, gold in texts for span in {*chances, *gold})
+
+
+def _f1(texts: Sequence[_Outcome], threshold: float) -> float:
+    right = both = 0
+    for chances, gold in texts:
+        found = [span for span in likeliest(chances) if chances[span] > threshold]
+        right, both = right + len(gold.intersection(found)), both + len(gold) + len(found)
+    return ratio(2 * right, both)

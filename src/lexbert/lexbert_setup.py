@@ -59,7 +59,7 @@ def set_up_lexbert(
         encoder=model.lexbert.encoder,
         weight_decay=0.01,
         before_scoring=prepare_for_tagging,
-        before_saving=lambda best: calibrate(best, tokenizer, dev_rows),
+        calibrate=lambda best: calibrate(best, tokenizer, dev_rows),
     )
 
 

@@ -59,7 +59,7 @@ class Setup:
     encoder: Any  # the part that learns at `settings.lr`; the rest learns at `settings.head_lr`
     weight_decay: float
     before_scoring: Callable[[Any], None] = lambda model: None
-    before_saving: Callable[[Any], None] = lambda model: None
+    calibrate: Callable[[Any], None] | None = None  # fits the best epoch's decoding to dev
     facts: dict[str, Any] = field(default_factory=dict)  # for the run's record
 
     @property

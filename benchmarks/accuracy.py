@@ -77,9 +77,10 @@ def measure(run: Run, corpora: Path, folder: Path, precision: Precision | None) 
     }
     if run.system == "boundary":
         return result | _boundary_limits(tokenizer, read_examples(dev_file))
+    result["best_path_dev_f1"] = record["history"][record["best_epoch"] - 1]["dev_f1"]
     if run.setting == "full":
-        result |= {"temperature": model.config.temperature, "calibration": _calibration(test, found)}
-        return result | {"by_sentence": _by_sentence(test, found)}
+        result |= {"temperature": model.config.temperature, "threshold": model.config.threshold}
+        return result | {"calibration": _calibration(test, found), "by_sentence": _by_sentence(test, found)}
     if (run.system, run.variant) == ("default", None):
         for split, examples in (("dev", read_examples(dev_file)), ("test", test)):
             emptied = predict(model, tokenizer, examples, Lexicon())
@@ -90,7 +91,7 @@ def measure(run: Run, corpora: Path, folder: Path, precision: Precision | None) 
 
 
 def _lexicon(run: Run, corpora: Path) -> list[Entry]:
-    if "label-lexicon" in run.changes:
+    if run.variant == "label-lexicon":
         examples = read_examples(split_file(corpora, run.corpus, "train"))[: run.options["max_examples"]]
         names = (Entry(e.text[start:end], name) for e in examples for start, end, name in e.entities)
         return [entry for entry in names if entry.word.strip()]

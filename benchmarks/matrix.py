@@ -75,6 +75,8 @@ MATRIX = [
     *_runs("ecommerce", "small", 3, ["none", "default", "none+no-boundary-loss"]),
     *_runs("ecommerce", "small", 1, ["v1+no-boundary-loss", "v2+no-boundary-loss", "v2+no-boundary-loss+paper-repair"]),
     *_runs("ecommerce", "small", 3, [f"default+no-boundary-loss{more}" for more in ("", "+no-crf", "+label-lexicon")]),
+    *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
+    *_runs("ecommerce", "small", 3, ["default+no-crf", "default+label-lexicon"]),
     *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),

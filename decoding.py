@@ -50,7 +50,8 @@ class Decoder:
 
     def __call__(self, scores: Sequence[Scores], rules: Sequence[Rules]) -> list[Decoded]:
         scores = self._constrained(scores, rules)
-        decoded, pending = {}, list(range(len(scores)))
+        decoded: dict[int, Decoded] = {}
+        pending = list(range(len(scores)))
         while pending:
             decoded.update(zip(pending, self._decode([scores[index] for index in pending]), strict=True))
             pending = [index for index in pending if _ban(scores[index], decoded[index][0], rules[index], self.scheme)]

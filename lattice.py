@@ -66,7 +66,7 @@ class Posterior:
             columns = (column[ended].tolist() for column in (start, text, scheme.type_of_state[state], chance))
             for first, index, kind, value in zip(*columns, strict=True):
                 found[index][Span(first, first + length, scheme.types[kind])] = value
-            start, text, state, chance = (column[~ended] for column in (start, text, state, chance))
+            start, text, state, chance = start[~ended], text[~ended], state[~ended], chance[~ended]
             grown = chance[:, None] * softmax(self._moves[state] + self._ahead[start + length, text])
             kept, state = np.nonzero(grown > least)
             start, text, chance, length = start[kept], text[kept], grown[kept, state], length + 1

@@ -1,3 +1,5 @@
+from itertools import cycle, islice
+
 import pytest
 import torch
 from tiny import spans
@@ -12,9 +14,10 @@ from lexbert.tags import OUTSIDE
 TEXT = "他去了济南"
 
 
-def calibrated_score(model, tokenizer, right, wrong):
+def calibrated_score(model, tokenizer, right, wrong, other_readings=((),)):
     """The model finds 济南 every time, and dev agrees `right` times."""
-    dev = [Example(TEXT, (Span(3, 5, "LOC"),))] * right + [Example(TEXT)] * wrong
+    dev = [Example(TEXT, (Span(3, 5, "LOC"),))] * right
+    dev += [Example(TEXT, entities) for entities in islice(cycle(other_readings), wrong)]
     calibrate(model, tokenizer, labelled_rows(dev, tokenizer, model.config.label2id)[0])
     [entity] = tag(model, tokenizer, [TEXT])[0]
     return entity["score"]
@@ -29,10 +32,12 @@ def pair(request, planted):
     return model, tokenizer
 
 
-@pytest.mark.parametrize("right", [80, 90])
+@pytest.mark.parametrize("right", [70, 80, 90])
 def test_a_score_becomes_the_share_that_is_right(pair, right):
     assert tag(*pair, [TEXT])[0][0]["score"] > 0.95
-    assert calibrated_score(*pair, right, 100 - right) == pytest.approx(right / 100, abs=0.05)
+    # A temperature can only move probability to the readings that the model ranks next.
+    next_best = [(Span(start, start + 1, name),) for start in (3, 4) for name in ("LOC", "ORG")]
+    assert calibrated_score(*pair, right, 100 - right, next_best) == pytest.approx(right / 100, abs=0.05)
 
 
 @pytest.mark.parametrize(("right", "threshold"), [(100, 0.5), (75, 0.43)])

@@ -95,7 +95,9 @@ def _lexicon(run: Run, corpora: Path) -> list[Entry]:
         examples = read_examples(split_file(corpora, run.corpus, "train"))[: run.options["max_examples"]]
         names = (Entry(e.text[start:end], name) for e in examples for start, end, name in e.entities)
         return [entry for entry in names if entry.word.strip()]
-    return [] if run.system in ("none", "boundary") else dictionary(corpora, run.corpus)
+    if run.system in ("none", "boundary") or run.variant == "no-lexicon":
+        return []
+    return dictionary(corpora, run.corpus)
 
 
 def _by_sentence(examples: Sequence[Example], found: Sequence[Sequence[Entity]]) -> dict[str, list[int]]:

@@ -24,6 +24,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "no-crf": {"crf": False},
     "longer": {"boundary_loss": False, "frozen_layers": 0, "epochs": 4, "lr": 7.5e-5},
     "label-lexicon": {},  # its only dictionary is the names of its training sentences
+    "no-lexicon": {},  # what `lexbert train` does when it is given no dictionary
     "100": {"max_examples": 100},
     "300": {"max_examples": 300},
     "star": {"graph_attention": False, "boundary_loss": False},
@@ -68,7 +69,7 @@ def _runs(corpus: str, setting: str, seeds: int, systems: Iterable[str]) -> list
 MATRIX = [
     *_runs("weibo", "full", 3, ["none"]),
     *_runs("weibo", "full", 1, ["v1", "v2"]),
-    *_runs("weibo", "full", 3, ["default"]),
+    *_runs("weibo", "full", 3, ["default", "default+no-lexicon"]),
     *_runs("weibo", "full", 1, ["none+longer", "v2+longer", "default+longer", "boundary"]),
     *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default", "default+longer+no-crf"]),
     *_runs("resume", "full", 1, ["none", "default"]),

@@ -17,12 +17,10 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "default": {},
     "boundary": {"architecture": "boundary", "vectors": "zh_core_web_md"},
 }
-# A run's variant is one of these, or several joined by "+".
 VARIANTS: dict[str, dict[str, Any]] = {
     "paper-repair": {"v2_repair": "paper"},
     "no-boundary-loss": {"boundary_loss": False},
     "no-crf": {"crf": False},
-    "longer": {"boundary_loss": False, "frozen_layers": 0, "epochs": 4, "lr": 7.5e-5},
     "label-lexicon": {},  # its only dictionary is the names of its training sentences
     "no-lexicon": {},  # what `lexbert train` does when it is given no dictionary
     "100": {"max_examples": 100},
@@ -50,12 +48,8 @@ class Run(NamedTuple):
         return f"{self.corpus}/{self.system}{f'+{self.variant}' if self.variant else ''}/{self.setting}/{self.seed}"
 
     @property
-    def changes(self) -> list[str]:
-        return self.variant.split("+") if self.variant else []
-
-    @property
     def options(self) -> dict[str, Any]:
-        changed = {name: value for change in self.changes for name, value in VARIANTS[change].items()}
+        changed = VARIANTS[self.variant] if self.variant else {}
         return SETTINGS[self.setting] | SYSTEMS[self.system] | changed | {"seed": self.seed}
 
 
@@ -70,14 +64,12 @@ MATRIX = [
     *_runs("weibo", "full", 3, ["none"]),
     *_runs("weibo", "full", 1, ["v1", "v2"]),
     *_runs("weibo", "full", 3, ["default", "default+no-lexicon"]),
-    *_runs("weibo", "full", 1, ["none+longer", "v2+longer", "default+longer", "boundary"]),
-    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default", "default+longer+no-crf"]),
+    *_runs("weibo", "full", 1, ["boundary"]),
+    *_runs("ecommerce", "full", 1, ["none", "v1", "v2", "default"]),
     *_runs("resume", "full", 1, ["none", "default"]),
-    *_runs("ecommerce", "small", 3, ["none", "default", "none+no-boundary-loss"]),
-    *_runs("ecommerce", "small", 1, ["v1+no-boundary-loss", "v2+no-boundary-loss", "v2+no-boundary-loss+paper-repair"]),
-    *_runs("ecommerce", "small", 3, [f"default+no-boundary-loss{more}" for more in ("", "+no-crf", "+label-lexicon")]),
+    *_runs("ecommerce", "small", 3, ["none"]),
     *_runs("ecommerce", "small", 1, ["v1", "v2", "v2+paper-repair"]),
-    *_runs("ecommerce", "small", 3, ["default+no-crf", "default+label-lexicon"]),
+    *_runs("ecommerce", "small", 3, ["default", "default+no-crf", "default+no-boundary-loss", "default+label-lexicon"]),
     *_runs("ecommerce", "small", 1, ["none+100", "default+100", "none+300", "default+300"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),

@@ -35,7 +35,7 @@ def full(groups: Groups) -> Rows:
     for (corpus, system, variant, setting), runs in groups.items():
         if setting == "full" and system != "boundary":
             gain = ["", ""]
-            if system != "none" and (baseline := groups.get((corpus, "none", variant, "full"))):
+            if system != "none" and (baseline := groups.get((corpus, "none", None, "full"))):
                 low, high = paired_interval(runs, baseline)
                 gain = [
                     _signed(_mean(runs, "test_f1") - _mean(baseline, "test_f1")),
@@ -45,28 +45,31 @@ def full(groups: Groups) -> Rows:
 
 
 def small(groups: Groups) -> Rows:
-    rows = {_title(system, None): groups["ecommerce", system, None, "small"] for system in ("none", "default")}
+    yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
+    rows = {
+        _title(system, variant): runs
+        for (_, system, variant, setting), runs in groups.items()
+        if setting == "small" and not (variant or "").isdigit()
+    }
     rows["`default`, lexicon emptied"] = [
         {f"{split}_f1": run[f"emptied_{split}_f1"] for split in ("dev", "test")} for run in rows["`default`"]
     ]
-    return _against_none(rows)
-
-
-def ablations(groups: Groups) -> Rows:
-    rows = {}
-    for (_, system, variant, _), runs in groups.items():
-        first, _, others = (variant or "").partition("+")
-        if first == "no-boundary-loss":
-            rows[_title(system, others)] = runs
-    return _against_none(rows)
-
-
-def _against_none(rows: Mapping[str, Sequence[Result]]) -> Rows:
-    yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
     baseline = rows["`none`"]
     for name, runs in rows.items():
         gains = (_signed(_mean(runs, key) - _mean(baseline, key)) for key in ("dev_f1", "test_f1"))
         yield name, len(runs), *_both_splits(runs), "" if runs is baseline else ", ".join(gains)
+
+
+def decoding(groups: Groups) -> Rows:
+    yield "Runs", "Models", "Best path", "By probability", "Gain", "Models that gain"
+    pooled: dict[str, list[Result]] = defaultdict(list)
+    for (corpus, system, _, setting), runs in groups.items():
+        if system != "boundary":
+            pooled[CORPORA[corpus] if setting == "full" else "The small setting"] += runs
+    for name, runs in pooled.items():
+        before, after = _mean(runs, "best_path_dev_f1"), _mean(runs, "dev_f1")
+        gaining = sum(run["dev_f1"] > run["best_path_dev_f1"] for run in runs)
+        yield name, len(runs), f"{100 * before:.1f}", f"{100 * after:.1f}", _signed(after - before), gaining
 
 
 def editing(groups: Groups) -> Rows:
@@ -86,15 +89,15 @@ def sizes(groups: Groups) -> Rows:
 
 
 def calibration(groups: Groups) -> Rows:
-    yield "Corpus", "Temperature", "Scores", "Entities", "Mean score", "Share right"
+    yield "Corpus", "Temperature", "Threshold", "Scores", "Entities", "Mean score", "Share right"
     for (corpus, system, variant, setting), runs in groups.items():
         if (system, variant, setting) == ("default", None, "full"):
-            temperature = f"{mean(run['temperature'] for run in runs):.1f}"
+            fitted = f"{_mean(runs, 'temperature'):.1f}", f"{_mean(runs, 'threshold'):.2f}"
             bins = np.sum([run["calibration"] for run in runs], axis=0)
             for name, part in SCORE_RANGES.items():
                 count, total, right = bins[part].sum(axis=0)
                 shares = (f"{value / max(count, 1):.2f}" for value in (total, right))
-                yield CORPORA[corpus], temperature, name, f"{count:.0f}", *shares
+                yield CORPORA[corpus], *fitted, name, f"{count:.0f}", *shares
 
 
 def boundary(groups: Groups) -> Rows:
@@ -115,7 +118,7 @@ def boundary(groups: Groups) -> Rows:
 
 
 TABLES: dict[str, Callable[[Groups], Rows]] = {
-    table.__name__: table for table in (full, small, ablations, editing, sizes, calibration, boundary)
+    table.__name__: table for table in (full, small, decoding, editing, sizes, calibration, boundary)
 }
 
 

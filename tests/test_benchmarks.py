@@ -69,9 +69,9 @@ def test_the_runner_appends_each_run_once(encoder, tmp_path, monkeypatch):
     assert 0 < lines[0]["test_f1"] == 2 * sum(counts["right"]) / sum(counts["both"])
 
 
-def test_variants_combine():
-    options = matrix.Run("weibo", "v2", "longer+no-crf", "small", 2).options
-    assert options.items() >= {"layers": 3, "marking": "v2", "epochs": 4, "crf": False, "seed": 2}.items()
+def test_a_run_has_the_options_of_its_setting_system_and_variant():
+    options = matrix.Run("weibo", "v2", "300", "small", 2).options
+    assert options.items() >= {"layers": 3, "marking": "v2", "max_examples": 300, "seed": 2}.items()
 
 
 def test_the_interval_is_paired():

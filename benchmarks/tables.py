@@ -184,7 +184,7 @@ def _spread(fractions: Iterable[float]) -> str:
 
 
 def _signed(fraction: float) -> str:
-    return f"{100 * fraction:+.1f}".replace("-", "−")
+    return f"{100 * fraction:+z.1f}".replace("-", "−")
 
 
 if __name__ == "__main__":

@@ -99,14 +99,16 @@ def test_accumulation_keeps_the_loss_scale(run):
 
 
 def test_the_best_epoch_on_dev_is_the_one_saved(run, tmp_path, monkeypatch):
-    scores, seen = iter([0.1, 0.9, 0.2]), []
+    scores, seen = iter([0.1, 0.9, 0.2, 0.95]), []  # three epochs, then the calibrated model
 
     def evaluate(self, _):
         seen.append(self.averaged.classifier.weight.detach().clone())
         return dict.fromkeys(("precision", "recall", "f1"), next(scores))
 
     monkeypatch.setattr("lexbert.train._Run.evaluate", evaluate)
-    assert run(epochs=3)["best_epoch"] == 2
+    record = run(epochs=3)
+    assert (record["best_epoch"], record["dev"]["f1"]) == (2, 0.95)
+    assert seen[3].equal(seen[1])
     assert load_file(tmp_path / "model" / "model.safetensors")["classifier.weight"].equal(seen[1])
 
 

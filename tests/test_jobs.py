@@ -109,6 +109,16 @@ def test_a_killed_job_continued_by_two_processes_gives_the_file_of_one(lexbert, 
     assert (tmp_path / "two.jsonl").read_text("utf-8") == one
 
 
+def test_processes_leave_their_group_before_the_interpreter_shuts_down(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import atexit, torch\n"
+        "atexit.register(lambda: print(torch.distributed.is_initialized()))\n"  # registered first, so it runs last
+        "from lexbert.parallel import processes\n"
+        "assert processes().num_processes == 2\n"
+    )
+    assert launch_two(tmp_path / "job.py").stdout.count("False") == 2
+
+
 def test_two_processes_count_each_example_once(lexbert, checkpoint, tmp_path):
     arguments = ["evaluate", checkpoint, write_records(tmp_path / "gold.jsonl", EIGHT_SENTENCES[:7]), "--json"]
     assert (

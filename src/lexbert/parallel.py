@@ -1,5 +1,6 @@
 """Sharing work among the processes of `accelerate launch`. With one process, these do the plain thing."""
 
+import atexit
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object, parse_flag_from_env
+from torch import distributed
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,6 +17,13 @@ Result = TypeVar("Result")
 def processes() -> Any:
     """accelerate's state. Unless it is told that there is no GPU, each CPU process would think that it is alone."""
     return PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available())
+
+
+@atexit.register
+def _leave_group() -> None:
+    """Gloo's threads can abort a process whose work is done, if they still run when the interpreter shuts down."""
+    if distributed.is_available() and distributed.is_initialized() and distributed.get_backend() == "gloo":
+        distributed.destroy_process_group()
 
 
 def from_main(value: Item) -> Item:

@@ -13,7 +13,7 @@ from .decoding import Rules, likeliest
 from .hardware import quick_kernels
 from .lattice import Scores
 from .modeling_lexbert import LexBertForTokenClassification, decoder_for, gold_states, scores_and_rules
-from .scoring import ratio
+from .scoring import score
 from .spans import Span
 from .tagging import TOKENS_PER_CALL
 from .tags import IGNORED, OUTSIDE
@@ -44,7 +44,7 @@ def calibrate(model: LexBertForTokenClassification, tokenizer: Any, dev: Sequenc
     temperature = min(outcomes, key=lambda temperature: _brier(outcomes[temperature]))
     # With true probabilities, an entity raises the expected F1 if its chance is above half of the best F1 (Lipton,
     # Elkan and Narayanaswamy, 2014). That is steadier than the threshold which happens to score best on a small dev.
-    best_f1 = max(_f1(outcomes[temperature], threshold) for threshold in THRESHOLDS)
+    best_f1 = _best_f1(outcomes[temperature])
     model.config.temperature, model.config.threshold = temperature, max(round(best_f1 / 2, 2), THRESHOLDS[0])
 
 
@@ -70,9 +70,10 @@ def _brier(texts: Sequence[_Outcome]) -> float:
     return sum((chances.get(span, 0) - (span in gold)) ** 2 for chances, gold in texts for span in {*chances, *gold})
 
 
-def _f1(texts: Sequence[_Outcome], threshold: float) -> float:
-    right = both = 0
-    for chances, gold in texts:
-        found = [span for span in likeliest(chances) if chances[span] > threshold]
-        right, both = right + len(gold.intersection(found)), both + len(gold) + len(found)
-    return ratio(2 * right, both)
+def _best_f1(texts: Sequence[_Outcome]) -> float:
+    gold = [list(text.gold) for text in texts]
+    kept = [{span: text.chances[span] for span in likeliest(text.chances)} for text in texts]
+    return max(
+        float(score(gold, [[span for span in chances if chances[span] > threshold] for chances in kept])["f1"])
+        for threshold in THRESHOLDS
+    )

@@ -35,6 +35,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "star-graph": {"boundary_loss": False},
     "star-boundary": {"graph_attention": False},
     "no-vectors": {"vectors": None},
+    "authors": {"hidden_size": 300, "layers": 6, "lr": 1e-4, "head_lr": 1e-4, "batch_size": 10, "epochs": 50},
 }
 
 
@@ -85,7 +86,7 @@ MATRIX = [
     *_runs("ecommerce", "small", 1, ["v2+paper-repair", "default+no-crf", "default+no-boundary-loss"]),
     *_runs("ecommerce", "small", 1, ["default+label-lexicon", "none+100", "default+100", "none+300", "default+300"]),
     *_runs("weibo-parsed", "full", 3, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
-    *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors"]),
+    *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors", "boundary+authors"]),
 ]
 
 

@@ -97,16 +97,19 @@ class LexBertModel(LexBertPreTrainedModel):
             config.marker_token_ids = ids + list(range(max(ids) + 1, max(ids) + 1 + 4 * len(types) - len(ids)))
         config.lexicon_types = types
 
-    @torch.no_grad()
+    @property
+    def markers(self) -> Tensor:
+        """A view of the markers' rows, without gradients: [lexicon types, bulk or curated, rows, width]."""
+        weight, rows = self.marker_embeddings.weight.detach(), _ROWS_PER_MARKER[self.config.marking]
+        return weight.view(len(self.config.lexicon_types), 2, rows, weight.shape[1])
+
     def derive_bulk_markers(self, types: Iterable[str]) -> None:
         """Make these types' bulk markers from their curated ones, for a model trained without such a dictionary.
 
         They stay the weaker evidence: they get no bonus in decoding, and a fused vector is halved.
         """
-        rows, weight = _ROWS_PER_MARKER[self.config.marking], self.marker_embeddings.weight
-        for first in (2 * rows * self.config.lexicon_types.index(name) for name in types):
-            curated = weight[first + rows : first + 2 * rows]
-            weight[first : first + rows] = curated / 2 if self.config.marking == "fused" else curated
+        kinds = list(map(self.config.lexicon_types.index, types))
+        self.markers[kinds, 0] = self.markers[kinds, 1] / (2 if self.config.marking == "fused" else 1)
 
     def get_input_embeddings(self) -> Any:
         return self.encoder.get_input_embeddings()
@@ -295,9 +298,9 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
             outputs = self.lexbert.by_token(tokens, self.score_windows)
         return outputs[:, : self.config.scores_size].float().cpu().numpy()
 
-    def loss(self, batch: Labelled) -> Tensor:
+    def loss(self, batch: Labelled, curated_rate: float = CURATED_RATE) -> Tensor:
         """The mean loss, with the matches drawn anew."""
-        return self.loss_of(self.lexbert.by_token(self.redraw(batch), self.score_windows), batch)
+        return self.loss_of(self.lexbert.by_token(self.redraw(batch, curated_rate), self.score_windows), batch)
 
     def loss_of(self, outputs: Tensor, batch: Labelled) -> Tensor:
         if self.config.by_word:
@@ -307,10 +310,10 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
         chains = zip([torch.cat([outer, outputs[:, size:]], dim=1), *inner], batch.chains, strict=False)
         return torch.stack([tagging_loss(chain, gold, bounds, scheme, self.crf) for chain, gold in chains]).sum()
 
-    def redraw(self, batch: Labelled, seed: int | None = None, curated_rate: float = CURATED_RATE) -> Tokens:
-        if not (self.config.has_markers and self.config.scheme.types):
-            return batch.tokens
-        return self.sampler.draw(batch, int(torch.randint(2**62, ())) if seed is None else seed, curated_rate)
+    def redraw(self, batch: Labelled, curated_rate: float = CURATED_RATE) -> Tokens:
+        seed = int(torch.randint(2**62, ()))  # under every marking, so that one seed gives them all the same dropout
+        has_markers = self.config.has_markers and self.config.scheme.types
+        return self.sampler.draw(batch, seed, curated_rate) if has_markers else batch.tokens
 
     @can_return_tuple
     def forward(

@@ -82,6 +82,14 @@ def test_a_model_trained_with_no_dictionary_answers_to_one(run, tmp_path, markin
     assert (7, 9, "LOC") in spans(tag(model, tokenizer, ["999了12好34"])[0])
 
 
+@pytest.mark.parametrize("effort", ["low", "high"])
+def test_being_editable_changes_no_weight_of_a_plain_tagger(run, tmp_path, effort):
+    for marking in ("none", "fused"):
+        run(marking, marking=marking, lexicon=[], effort=effort)
+    plain, editable = (load_file(tmp_path / name / "model.safetensors") for name in ("none", "fused"))
+    assert [name for name in plain if not plain[name].equal(editable[name])] == ["lexbert.marker_embeddings.weight"]
+
+
 def test_the_seed_decides_the_result_and_a_dataset_equals_its_file(run, tmp_path):
     run("file")
     run("dataset", train_on=datasets.Dataset.from_list(records(EIGHT_SENTENCES)))

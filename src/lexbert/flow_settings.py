@@ -20,6 +20,7 @@ class Flow:
     id2label: dict[Any, str]
     lexicon_types: list[str] | tuple[str, ...]
     format_version: int
+    depth: int = 1
 
     def check_format(self) -> None:
         if self.format_version > FORMAT_VERSION:
@@ -30,12 +31,8 @@ class Flow:
         return scheme_of(labels_in_order(self.id2label))
 
     @property
-    def chains(self) -> int:
-        return 1
-
-    @property
     def scores_size(self) -> int:
-        return self.chains * self.scheme.size
+        return self.depth * self.scheme.size
 
     def span_decoder(self, transitions: Floats | None) -> Decoder:
         return Decoder(self.scheme, self.lexicon_types, transitions)
@@ -47,7 +44,6 @@ class LexBertFlow(Flow):
     curated_bonus: float | None
     bulk_bonus: float | None
     by_word: bool
-    depth: int
     nests: dict[str, list[str]] | None
     temperature: float | int
     threshold: float | None
@@ -72,10 +68,6 @@ class LexBertFlow(Flow):
         # With the first position and two separators, V2 needs three positions besides the text's.
         positions = self.encoder_config.max_position_embeddings - first_position(self.encoder_config)
         self.window = min(self.window, positions - 3)
-
-    @property
-    def chains(self) -> int:
-        return self.depth
 
     @property
     def cutter(self) -> Cutter:

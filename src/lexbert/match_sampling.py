@@ -73,7 +73,6 @@ class MatchSampler:
         self._is_surveyed = True
 
     def draw(self, batch: Labelled, seed: int, curated_rate: float = CURATED_RATE) -> Tokens:
-        """With one seed, the bulk matches are the same at any `curated_rate`."""
         rng, sentences, rows = random.Random(seed), self._sentences(batch), []
         if not self._is_surveyed:
             self._count(sentences)

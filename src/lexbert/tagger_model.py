@@ -129,7 +129,7 @@ class TaggerModel(PreTrainedModel):
             same = old.indices(new.types)[:, None]
             types = np.where(same < 0, 1 / len(old.types), same == np.arange(len(old.types)))
             mix = torch.block_diag(torch.ones(1, 1), torch.tensor(np.kron(types, np.eye(4)))).to(head.weight)
-            every_chain = torch.block_diag(*[mix] * self.config.chains)
+            every_chain = torch.block_diag(*[mix] * self.config.depth)
             head.weight[:] = every_chain @ self.classifier.weight
             head.bias[:] = every_chain @ self.classifier.bias
             head.bias.view(-1, new.size)[:, 1:] -= NEW_TYPE_HANDICAP * head.bias.new_tensor((same < 0).repeat(4))

@@ -14,7 +14,7 @@ from ..entries import Strength
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..padded_input import pick
 from ..tokens import Labelled, Matches, Tokens
-from ..training.objectives import Objective, states_and_scores
+from ..training.objectives import Objective, garbled, states_and_scores
 
 TEMPERATURE = 2.0
 NOISE = 0.1  # the share of tokens replaced by others, so that the student sees the teacher on text that is new to both
@@ -66,5 +66,5 @@ class Imitation(Objective):
         types = rng.choice([config.lexicon_types.index(name) for name in config.scheme.types], len(tokens))
         strays = np.column_stack([start, start + length, types, np.full_like(start, Strength.CURATED.code)])
         strays = strays[(length <= tokens.lengths) & (rng.random(len(tokens)) < STRAY_ENTRY_RATE)]
-        ids = np.where(rng.random(len(tokens.ids)) < NOISE, rng.choice(self._all_ids, len(tokens.ids)), tokens.ids)
+        ids = garbled(tokens.ids, self._all_ids, NOISE, rng)
         return replace(tokens, ids=ids, matches=Matches.of(np.vstack([tokens.matches.rows, strays])))

@@ -24,7 +24,7 @@ from ..tagging import Reader, Tagger
 from ..tags import OUTSIDE, states_of
 from ..tokenization_lexbert import LexBertTokenizer
 from ..tokens import Labelled, Tokens
-from .objectives import Objective, states_and_scores
+from .objectives import Objective, garbled, states_and_scores
 from .settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -96,10 +96,9 @@ class Rehearsal(Objective):
 
     def _distance(self, batch: Labelled) -> Tensor:
         rng, tokens = np.random.default_rng(int(torch.randint(2**62, ()))), self.model.redraw(batch)
-        ids = np.where(rng.random(len(tokens.ids)) < NOISE, rng.choice(self._all_ids, len(tokens.ids)), tokens.ids)
         known = replace(tokens, matches=tokens.matches[tokens.matches.type < self._types])
-        garbled = replace(known, ids=ids)
-        (old_states, wanted), (states, given) = self._recall(garbled), states_and_scores(self.model, garbled)
+        noisy = replace(known, ids=garbled(known.ids, self._all_ids, NOISE, rng))
+        (old_states, wanted), (states, given) = self._recall(noisy), states_and_scores(self.model, noisy)
         given, size = given[:, : wanted.shape[1]].log_softmax(dim=2), wanted.shape[2]
         # What the old model calls outside may now be of a new type.
         outside = torch.cat([given[..., :1], given[..., size:]], dim=2).logsumexp(dim=2, keepdim=True)

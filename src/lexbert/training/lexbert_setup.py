@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 from torch import nn
 from transformers import AutoTokenizer
 
@@ -17,14 +18,17 @@ from ..corpora.language import guess_language
 from ..errors import InputError
 from ..importing.stock_tagger import is_lexbert
 from ..jobs.parallel import processes
+from ..match_sampling import CURATED_RATE
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tokenization_lexbert import LexBertTokenizer
 from ..tokens import Labelled
 from .calibration import calibrate
+from .chance import uninformative_types, without_types
 from .continuing import SHAPE, Rehearsal, Start, with_old_types
+from .curated_markers import teach_curated_markers
 from .inputs import Inputs, add_entries
 from .labelling import label, nests_of
-from .objectives import Objective, TwoPasses
+from .objectives import OnePass, TwoPasses
 from .raw_text import match_text
 from .settings import Settings
 from .setup import Setup
@@ -67,7 +71,19 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
     # Training reads its texts whole. Tagging should read few positions that training seldom reached.
     usual_length = int(np.quantile(np.diff(config.cutter.template.apply(dataset.tokens).bounds), 0.99))
     window = min(config.window, max(MIN_WINDOW, usual_length)) if old is None else config.window
-    untaught = set(_survey(model, dataset, dev)).difference(() if old is None else old.config.lexicon_types)
+    # A model that goes on has its markers already, and must keep answering to them while its encoder changes.
+    is_new = old is None and config.has_markers
+    ignored = uninformative_types(dataset, tokenizer) if is_new and config.marking == "fused" else []
+    if ignored:
+        logger.info(
+            "The model will ignore the bulk entries of %s, which fit the labels little better than chance.",
+            ", ".join(ignored),
+        )
+    kinds = list(map(config.lexicon_types.index, ignored))
+    dataset = without_types(dataset, kinds)
+    untaught = set(_survey(model, dataset, dev)).difference(ignored, () if old is None else old.config.lexicon_types)
+    if is_new:
+        model.lexbert.markers[:, 1] = model.lexbert.markers[kinds, 0] = 0
     settings = _with_recipe(settings, inputs, config.num_hidden_layers, goes_on=old is not None)
     # Fixed, so that the characters which training never sees keep their place among the others.
     model.get_input_embeddings().requires_grad_(False)
@@ -77,11 +93,16 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
         scored.config.window = window
         scored.lexbert.derive_bulk_markers(untaught)
 
+    def learn_edits(best: LexBertForTokenClassification, quickly: Any) -> None:
+        if is_new:
+            teach_curated_markers(best, dataset, quickly)
+            best.lexbert.derive_bulk_markers(untaught)
+
     def facts(final: LexBertForTokenClassification) -> dict[str, Any]:
         recall = {"held_out_entries": raw.held_out_recall(final, tokenizer)} if raw and raw.held_out else {}
-        return {"raw_texts": len(inputs.texts), **recall} if raw else {}
+        return {"ignored_types": ignored} | ({"raw_texts": len(inputs.texts), **recall} if raw else {})
 
-    objective = TwoPasses(model) if settings.effort == "high" else Objective(model)
+    objective = (TwoPasses if settings.effort == "high" else OnePass)(model, 0 if is_new else CURATED_RATE)
     return Setup(
         objective if old is None else Rehearsal(objective, old, dataset.tokens),
         tokenizer,
@@ -90,9 +111,10 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
         encoder=model.lexbert.encoder,
         weight_decay=0.01,
         before_scoring=prepare_for_tagging,
+        afterwards=learn_edits,
         calibrate=lambda best: calibrate(best, dev),
         redraw=None if train else draw,
-        lead_in=draw(settings.seed) if raw and train else None,
+        lead_in=without_types(draw(settings.seed), kinds) if raw and train else None,
         facts=facts,
     )
 
@@ -134,9 +156,13 @@ def _build(inputs: Inputs, settings: Settings) -> tuple[LexBertForTokenClassific
         )
         tokenizer = LexBertTokenizer.from_encoder(encoder, inputs.types, (), str(settings.marking), by_character)
         tokenizer.add_types(sorted({entry.type for entry in inputs.entries}), entities=False)
-        return LexBertForTokenClassification.from_encoder(encoder, tokenizer, settings.layers, **config), tokenizer
+        model = LexBertForTokenClassification.from_encoder(encoder, tokenizer, settings.layers, **config)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot build a model on the encoder {encoder}: {error}") from error
+    torch.manual_seed(settings.seed)  # so that the heads start alike, however many markers were drawn before them
+    for head in filter(None, (model.classifier, model.edge_classifier)):
+        nn.init.normal_(head.weight, std=model.config.encoder_config.initializer_range)
+    return model, tokenizer
 
 
 def _freeze(encoder: nn.Module, count: int) -> None:

@@ -8,8 +8,8 @@ import os
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from itertools import accumulate
 from typing import Any
@@ -31,6 +31,7 @@ from ..hardware import any_shape_attention, is_gpu_with_bf16
 from ..hub.checkpoints import write_record
 from ..jobs.parallel import processes
 from ..tokens import Labelled
+from .batches import draw_batches
 from .cpu_kernels import CpuKernels
 from .int8 import Int8Products, check_int8
 from .plots import plot_training
@@ -45,7 +46,6 @@ MAX_GRADIENT_NORM = 1.0
 AVERAGED_SHARE = 0.15  # the saved weights are a moving average over about this share of the steps
 SECONDS_BETWEEN_SAVES = 300
 MAX_SAVING_SHARE = 0.05  # of the time. The short epochs of a small corpus are not all saved
-BATCHES_PER_POOL = 50
 
 
 def fit_and_save(
@@ -76,6 +76,8 @@ def fit_and_save(
             raise InputError("not every machine sees this folder. Give an --output that they share.", folder.path)
         run = _Run(accelerator, setup, folder, fingerprint)
         run.fit(splits.dev, splits.dev_chooses)
+        torch.manual_seed(_seed(settings.seed, "afterwards"))
+        setup.afterwards(run.averaged, run.quickly)
         if setup.calibrate is not None:
             setup.calibrate(run.averaged)
         dev = None
@@ -183,7 +185,7 @@ class _Run:
         count = (self.ends[epoch] - self.ends[epoch - 1]) * self.batches_per_step
         dataset = self.dataset_of(epoch)
         lengths = dataset.tokens.lengths.tolist()
-        batches = _draw_batches(lengths, settings.batch_size, count, _seed(settings.seed, "epoch", epoch))
+        batches = draw_batches(lengths, settings.batch_size, count, _seed(settings.seed, "epoch", epoch))
         mean_size = sum(lengths[text] for batch in batches for text in batch) / count or 1
         mine = batches[accelerator.process_index :: accelerator.num_processes]
         self.prepared.train()
@@ -225,6 +227,12 @@ class _Run:
         self.schedule.step()
         self.update_average()
         return total
+
+    @contextmanager
+    def quickly(self) -> Iterator[None]:
+        """The run's precision and kernels, for a forward pass that is not the objective's."""
+        with self.accelerator.autocast(), self.kernels(), any_shape_attention():
+            yield
 
     @torch.no_grad()
     def update_average(self) -> None:
@@ -290,20 +298,6 @@ def _optimizer(setup: Setup) -> torch.optim.Optimizer:
             groups[rate, setup.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)
     listed = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     return torch.optim.AdamW(listed, fused=True)
-
-
-def _draw_batches(lengths: Sequence[int], size: int, count: int, seed: int) -> list[list[int]]:
-    """Shuffle the texts, and sort them by length within pools, so that a batch needs little padding.
-
-    A few batches repeat if that is needed to make `count`, which gives every process equally many.
-    """
-    rng = random.Random(seed)
-    texts, batches = rng.sample(range(len(lengths)), len(lengths)), []
-    for start in range(0, len(texts), size * BATCHES_PER_POOL):
-        pool = sorted(texts[start : start + size * BATCHES_PER_POOL], key=lengths.__getitem__)
-        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
-    rng.shuffle(batches)
-    return [batches[index % len(batches)] for index in range(count)]
 
 
 def _seed(*parts: object) -> int:

@@ -5,13 +5,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..arrays import ranges
-from ..entries import Strength
+from ..arrays import Ints
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tagger_model import TaggerModel
 from ..tokens import Labelled, Tokens
 
-CURATED_RATE = 0.3  # in the second pass
 PUSH = 1.0  # the length of the push, over all of a batch's embeddings
 
 
@@ -28,33 +26,42 @@ class Objective(nn.Module):
         return self.model.loss(batch)
 
 
-class TwoPasses(Objective):
-    """The first pass shows no curated entry, so that every name is learned from its text.
-
-    The second shows some, and pushes the embeddings in the direction that hurt the first most (Miyato, Dai and
-    Goodfellow, 2017). Away from those entries, it is also held to the first one's answers (Liang et al., 2021).
-    """
+class OnePass(Objective):
+    """Lex-BERT's loss, with this share of the labelled names shown as curated."""
 
     model: LexBertForTokenClassification
+
+    def __init__(self, model: LexBertForTokenClassification, curated_rate: float) -> None:
+        super().__init__(model)
+        self.curated_rate = curated_rate
+
+    def forward(self, batch: Labelled, number: int) -> Tensor:
+        return self.model.loss(batch, self.curated_rate)
+
+
+class TwoPasses(OnePass):
+    """The second pass is harder, and is held to the first one's answers (Liang et al., 2021).
+
+    Its embeddings are pushed in the direction that hurt the first most (Miyato, Dai and Goodfellow, 2017).
+    """
+
     passes = 2
 
     def forward(self, batch: Labelled, number: int) -> Tensor:
         model = self.model
         if number == 0:
-            self._seed, self._ids = int(torch.randint(2**62, ())), np.unique(batch.tokens.ids)
+            self._tokens, self._ids = model.redraw(batch, self.curated_rate), np.unique(batch.tokens.ids)
             width = model.get_input_embeddings().embedding_dim
             self._push = torch.zeros(len(self._ids) + 1, width, device=model.device, requires_grad=True)
-            outputs = self._outputs(model.redraw(batch, self._seed, curated_rate=0), self._push)
+            outputs = self._outputs(self._tokens, self._push)
             self._first = self._log_probabilities(outputs.detach())
             return model.loss_of(outputs, batch) / 2
         assert self._push.grad is not None
-        slope, tokens = self._push.grad.nan_to_num(0, 0, 0), model.redraw(batch, self._seed, CURATED_RATE)
-        outputs = self._outputs(tokens, PUSH * slope / slope.norm().clamp(min=1e-12))
+        slope = self._push.grad.nan_to_num(0, 0, 0)
+        outputs = self._outputs(self._tokens, PUSH * slope / slope.norm().clamp(min=1e-12))
         first, second = self._first, self._log_probabilities(outputs)
-        curated, is_held = tokens.matches[tokens.matches.are(Strength.CURATED)], np.ones(len(tokens.ids))
-        is_held[ranges(curated.start, curated.end)] = 0
-        divergence = ((first.exp() - second.exp()) * (first - second)).sum(dim=(1, 2)) / 2
-        return model.loss_of(outputs, batch) / 2 + (divergence * first.new_tensor(is_held)).sum() / max(len(first), 1)
+        divergence = ((first.exp() - second.exp()) * (first - second)).sum() / max(len(first), 1)
+        return (model.loss_of(outputs, batch) + divergence) / 2
 
     def _outputs(self, tokens: Tokens, push: Tensor) -> Tensor:
         """`push` has a row for each of the batch's ids, and a last one for special tokens."""
@@ -85,3 +92,8 @@ def states_and_scores(model: LexBertForTokenClassification, tokens: Tokens) -> t
 
     both, width = model.lexbert.by_token(tokens, run), model.config.hidden_size
     return both[:, :width], both[:, width:].unflatten(1, (model.config.depth, -1))
+
+
+def garbled(ids: Ints, all_ids: Ints, share: float, rng: np.random.Generator) -> Ints:
+    """With a share of the tokens replaced by others from `all_ids`, which makes text that no model has seen."""
+    return np.where(rng.random(len(ids)) < share, rng.choice(all_ids, len(ids)), ids)

@@ -32,10 +32,9 @@ class Setup:
     encoder: nn.Module  # the part that learns at `settings.lr`; the rest learns at `settings.head_lr`
     weight_decay: float
     before_scoring: Callable[[Any], None] = lambda model: None
+    afterwards: Callable[[Any, Any], None] = lambda model, quickly: None  # what the best epoch's model learns next
     calibrate: Callable[[Any], None] | None = None  # fits the best epoch's decoding to dev
-    redraw: Callable[[int], Labelled] | None = (
-        None  # from a seed, an epoch's dataset, of about as many texts as `dataset`
-    )
+    redraw: Callable[[int], Labelled] | None = None  # from a seed, an epoch's texts, about as many as `dataset` has
     lead_in: Labelled | None = None  # for one more epoch, before the others
     facts: Callable[[Any], dict[str, Any]] = lambda model: {}  # for the record, from the final model
 

@@ -12,7 +12,7 @@ from lexbert.training.chance import MIN_WORDS, uninformative_types
 from lexbert.training.labelling import label
 
 RNG = random.Random(0)
-TEXTS = ["".join(RNG.choices("0123456789", k=16)) for _ in range(400)]
+TEXTS = ["".join(RNG.choices("青岛港天气北京好他去了", k=16)) for _ in range(400)]
 GOLD = [(start := RNG.randrange(12), start + 4) for _ in TEXTS]
 NAMES = [text[start:end] for text, (start, end) in zip(TEXTS, GOLD, strict=True)]
 PIECES = [text[(start := RNG.randrange(13)) : start + 4] for text in TEXTS]

@@ -4,11 +4,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexbert import Entry, tag
+from lexbert import Entry, Lexicon, tag
 from lexbert.tagging import find_spans
 
 ENTRIES = [Entry("青岛", "LOC"), Entry("岛港", "ORG", "curated"), Entry("天气"), Entry("北京", "LOC", "force")]
-PIECES = ["青岛港", "天气", "北京", "好", "。", "\n"]
+PIECES = ["青岛港", "天气", "北京", "好", "好好", "鲁", "。", "\n"]
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +40,13 @@ def test_only_an_entity_s_own_sentence_is_read_again(pair, monkeypatch):
     [found] = tag(model, tokenizer, ["他去了。" * 9 + "他很好好。鲁\n他去了"], explain=True)
     assert [(entity["word"], entity["found_without_entries"]) for entity in found] == [("好好", False), ("鲁", True)]
     assert np.concatenate(read[1:]).tolist() == [len("他很好好。")]
+
+
+def test_a_sentence_is_read_once_for_all_its_entities_and_again_for_each_that_is_lost(pair, monkeypatch):
+    model, tokenizer = pair
+    read, score = [], model.score_tokens
+    monkeypatch.setattr(model, "score_tokens", lambda tokens: read.append(len(tokens)) or score(tokens))
+    lexicon = Lexicon([Entry("鲁", "ORG"), Entry("好好", "LOC")])
+    [found] = tag(model, tokenizer, ["鲁去鲁去鲁去好好"], lexicon, explain=True)
+    assert [entity["found_without_entries"] for entity in found] == [True, True, True, False]
+    assert read == [1, 1, 1]

@@ -13,8 +13,10 @@ import numpy as np
 from .arrays import Floats, batch_by_length, batch_by_total, lengths_of
 from .characters import MAX_TEXT_LENGTH
 from .entities import Entity, add_near_misses, entities_of_batch
-from .explaining import Read, trials
+from .explaining import Explainer, Read
 from .lexicon import Lexicon
+from .matching import Occurrences
+from .overlap import overlapped
 from .reading import Scan, check_texts
 from .spans import ScoredSpan, outermost
 from .tokens import Tokens
@@ -72,8 +74,8 @@ def tag(
     check_texts(texts := list(texts))
     tokenizer.follow(model.config)
     lexicon = tokenizer.lexicon if lexicon is None else lexicon
-    results: list[list[Entity]] = [[] for _ in texts]
-    for group in map(np.ndarray.tolist, batch_by_total(lengths_of(texts) + 2, CHARACTERS_PER_READ)):
+
+    def tag_group(model: Tagger, group: list[int]) -> list[list[Entity]]:
         chosen, words = [texts[n] for n in group], None if parses is None else [parses[n] for n in group]
         found = lexicon.occurrences(chosen)
         tokens = tokenizer.read(chosen, partial(lexicon.scan, found=found), words)
@@ -82,9 +84,12 @@ def tag(
             add_near_misses(chain.from_iterable(tagged), lexicon, near)
         if explain:
             _explain(model, tokenizer, lexicon, Read(chosen, tokens, found, tagged), words)
-        for index, entities in zip(group, tagged, strict=True):
-            results[index] = entities
-    return results
+        return tagged
+
+    groups = list(map(np.ndarray.tolist, batch_by_total(lengths_of(texts) + 2, CHARACTERS_PER_READ)))
+    tagged = overlapped(model, tag_group, groups) if len(groups) > 1 else map(partial(tag_group, model), groups)
+    results = dict(zip(chain.from_iterable(groups), chain.from_iterable(tagged), strict=True))
+    return [results[index] for index in range(len(texts))]
 
 
 def find_spans(model: Tagger, tokens: Tokens) -> list[list[ScoredSpan]]:
@@ -118,8 +123,9 @@ def _explain(model: Tagger, tokenizer: Reader, lexicon: Lexicon, read: Read, par
     # Only nearby text can matter, and leaving out the rest keeps the cost linear. But a given tree cannot be cut.
     reach = getattr(model.config, "window", EXPLAINED_CONTEXT) * (1 if getattr(tokenizer, "by_character", 1) else 4)
     by_sentence = hasattr(model.config, "window")
-    for batch in trials(read, reach if parses is None else MAX_TEXT_LENGTH, by_sentence, CHARACTERS_PER_READ):
-        words = None if parses is None else [parses[text] for text in batch.sources]
-        tokens = tokenizer.read(batch.contexts, partial(lexicon.scan, found=batch.others), words)
-        for entity, span, found in zip(batch.entities, batch.spans, find_spans(model, tokens), strict=True):
-            entity["found_without_entries"] = any(other[:3] == span for other in found)
+
+    def retag(contexts: list[str], sources: list[int], kept: Occurrences) -> list[list[ScoredSpan]]:
+        words = None if parses is None else [parses[text] for text in sources]
+        return find_spans(model, tokenizer.read(contexts, partial(lexicon.scan, found=kept), words))
+
+    Explainer(read, reach if parses is None else MAX_TEXT_LENGTH, by_sentence, CHARACTERS_PER_READ).explain(retag)

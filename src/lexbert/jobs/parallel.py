@@ -4,8 +4,10 @@ import atexit
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
+
+from ..overlap import overlapped
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -59,8 +61,12 @@ def map_shards(function: Callable[[Sequence[Item]], Sequence[Result]], items: Se
     return [shares[index % len(shares)][index // len(shares)] for index in range(len(items))]
 
 
-def map_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
-    """Yield each item with its result, in order, while the processes work on one item each."""
-    remaining = iter(items)
-    while turn := list(islice(remaining, process_count())):
-        yield from zip(turn, map_shards(lambda mine: list(map(function, mine)), turn), strict=True)
+def map_stream(model: Any, work: Callable[[Any, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
+    """Yield each item with `work(model, item)`, in order. The processes take one item each, and read a few ahead."""
+    remaining, mine, count = iter(items), process_index(), process_count()
+
+    def own_share(model: Any, turn: list[Item]) -> tuple[list[Item], list[Result]]:
+        return turn, [work(model, item) for item in turn[mine::count]]
+
+    for turn, results in overlapped(model, own_share, iter(lambda: list(islice(remaining, count)), [])):
+        yield from zip(turn, chain.from_iterable(_gathered(results)), strict=True)

@@ -56,10 +56,13 @@ def tag_stream(
     if source.name == STANDARD_INPUT and process_count() > 1:
         raise InputError("Several processes cannot share standard input. Give a FILE.")
     chunks = _chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
+    work = partial(_tag_lines, tokenizer, source, options)
+    # Someone who types waits for each answer before the next line.
+    tagged = ((own, work(model, own)) for own in chunks) if file.is_interactive else map_stream(model, work, chunks)
     hidden = file.is_interactive or process_index() > 0
     unit = "B" if file.kind == "text" else "row"
     with tqdm(total=file.size, initial=file.position, unit=unit, unit_scale=True, delay=2, disable=hidden) as bar:
-        for chunk in map(Chunk._make, map_stream(partial(_tag_lines, model, tokenizer, source, options), chunks)):
+        for chunk in map(Chunk._make, tagged):
             for line, result in zip(*chunk, strict=True):
                 if result.error is not None:
                     bar.clear()
@@ -88,7 +91,7 @@ def check_failures(count: int, source: TextStream) -> None:
 
 
 def _tag_lines(
-    model: Tagger, tokenizer: Reader, source: TextStream, options: dict[str, Any], lines: list[Line]
+    tokenizer: Reader, source: TextStream, options: dict[str, Any], model: Tagger, lines: list[Line]
 ) -> list[Tagged]:
     results, good = {}, {}
     for line in lines:

@@ -19,7 +19,7 @@ MAX_TEXTS = 10_000
 MAX_CHARACTERS = 200_000  # in one request, which the others wait for
 MAX_WAITING = 1_000
 BATCH_CHARACTERS = 16_000
-# A batch starts when no request has come for the first time, or the second has passed.
+# A batch starts when no request has come for the first time, or the second has passed. A lone client does not wait.
 QUIET_SECONDS, GATHER_SECONDS = 0.005, 0.05
 
 
@@ -81,8 +81,9 @@ class Batcher:
         return request.result
 
     def _work(self) -> None:
+        batch: list[_Request] = []
         while not self._stopping.is_set():
-            batch = self._gather()
+            batch = self._gather(QUIET_SECONDS if len(batch) > 1 else 0)
             self._before_batch()
             for lexicon in {id(request.lexicon): request.lexicon for request in batch}.values():
                 alike = [request for request in batch if request.lexicon is lexicon]
@@ -115,13 +116,13 @@ class Batcher:
         if threading.current_thread() is self._thread and all(text.request.result.cancelled() for text in self._step):
             raise CancelledError
 
-    def _gather(self) -> list[_Request]:
+    def _gather(self, quiet: float) -> list[_Request]:
         batch: list[_Request] = []
         with suppress(Empty):
             batch.append(self._queue.get(timeout=0.2))
             size, deadline = _size(batch[0].texts), time.monotonic() + GATHER_SECONDS
             while size < BATCH_CHARACTERS and time.monotonic() < deadline:
-                batch.append(self._queue.get(timeout=QUIET_SECONDS))
+                batch.append(self._queue.get(timeout=quiet))
                 size += _size(batch[-1].texts)
         return batch
 

@@ -1,0 +1,94 @@
+"""Reading and decoding some texts while the encoder has others."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from itertools import count
+from queue import PriorityQueue
+from threading import Lock, Thread
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from .arrays import Floats
+from .tokens import Tokens
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+JOBS = 3  # one is read while one is scored and one is decoded
+
+
+def overlapped(model: Any, work: Callable[[Any, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`work(model, item)` for each item, in order. The items are read a little ahead.
+
+    The model scores on the caller's thread, so that torch's settings hold and Ctrl-C stops it. The rest of the work
+    takes turns on other threads, and gives way only while it waits for scores. So it need not be safe for threads.
+    """
+    # On a CPU, torch keeps every core busy for all but a few percent of the time.
+    if isinstance(model, _Remote) or str(getattr(model, "device", None)) == "cpu":
+        yield from (work(model, item) for item in items)
+        return
+    with closing(_Jobs(model, work)) as jobs:
+        remaining = iter(items)
+        while True:
+            try:
+                jobs.start(next(remaining))
+            except StopIteration:
+                break
+            except Exception:  # what was read before the fault is not lost
+                yield from jobs.results()
+                raise
+            yield from jobs.results(leaving=JOBS - 1)
+        yield from jobs.results()
+
+
+class _Remote(NamedTuple):
+    """A `tagging.Tagger` that asks for its scores."""
+
+    config: Any
+    score_tokens: Callable[[Tokens], Floats]
+    decode: Callable[..., Any]
+
+
+class _Jobs(Generic[Item, Result]):
+    def __init__(self, model: Any, work: Callable[[Any, Item], Result]) -> None:
+        self._model, self._work, self._numbers = model, work, count()
+        self._turn, self._closed = Lock(), Future[Floats]()
+        self._running: deque[tuple[Thread, Future[Result]]] = deque()
+        # A job's number, with what it wants scored or, at its end, with None. The oldest job comes first.
+        self._news: PriorityQueue[tuple[int, tuple[Tokens, Future[Floats]] | None]] = PriorityQueue()
+
+    def start(self, item: Item) -> None:
+        number, result = next(self._numbers), Future[Result]()
+
+        def ask(tokens: Tokens) -> Floats:
+            self._news.put((number, (tokens, answer := Future[Floats]())))
+            self._turn.release()
+            wait([answer, self._closed], return_when=FIRST_COMPLETED)
+            self._turn.acquire()
+            return answer.result(timeout=0)
+
+        def run() -> None:
+            with self._turn:
+                try:
+                    result.set_result(self._work(_Remote(self._model.config, ask, self._model.decode), item))
+                except BaseException as error:
+                    result.set_exception(error)
+            self._news.put((number, None))
+
+        # A daemon, since a caller can drop the results and never close them.
+        (thread := Thread(target=run, name="lexbert-job", daemon=True)).start()
+        self._running.append((thread, result))
+
+    def results(self, leaving: int = 0) -> Iterator[Result]:
+        """Score for all the jobs, until only so many are left."""
+        while len(self._running) > leaving:
+            if self._running[0][1].done():
+                yield self._running.popleft()[1].result()
+            elif request := self._news.get()[1]:
+                request[1].set_result(self._model.score_tokens(request[0]))
+
+    def close(self) -> None:
+        self._closed.set_exception(TimeoutError())
+        for thread, _ in self._running:
+            thread.join()

@@ -42,7 +42,12 @@ LEXBERT = (sys.executable, "-m", "lexbert")
 # In order, since some read what others wrote.
 COMMANDS = {
     "entries": ["lexicon add export --from master.csv", "import stock --output imported --lexicon X=words.txt"],
-    "more entries": ["lexicon add export 新词 {type}", "lexicon list export", "lexicon remove export 新词"],
+    "more entries": [
+        "lexicon add export 新词 {type}",
+        "lexicon list export",
+        "lexicon remove export 新词",
+        "export imported --int8 --output fast",
+    ],
     "texts": [
         *(f"tag export texts.{given} --output out.{made}" for given, made in [("txt", "jsonl"), ("csv", "csv")]),
         *(f"tag export texts.{kind} --output out.{kind}" for kind in ("xlsx", "parquet")),
@@ -55,6 +60,9 @@ COMMANDS = {
         "evaluate export gold.jsonl --html report.html",
         "lexicon stats export gold.jsonl",
         "lexicon suggest export texts.txt",
+        "train --train gold.jsonl --encoder stock --epochs 1 --output trained",
+        "train --text texts.txt --lexicon X=words.txt --encoder stock --output from-text",
+        "distill model --text texts.txt --size 0.5 --epochs 1 --output student",
     ],
 }
 
@@ -133,7 +141,8 @@ def main() -> None:
     parser.add_argument("export", type=Path)
     parser.add_argument("--only", default="", help="a regular expression for the rows")
     arguments = parser.parse_args()
-    corpus, export = examples(arguments.corpora, "cmeee", "train"), arguments.export.resolve()
+    corpus = examples(arguments.corpora, "cmeee", "train")
+    model, export = arguments.model.resolve(), arguments.export.resolve()
     ner = pipeline("ner", model=str(arguments.model), trust_remote_code=True, aggregation_strategy="simple")
     known = [entry.word for entry in general_dictionary()]
     times: dict[tuple[str, str], list[float]] = {}
@@ -142,6 +151,7 @@ def main() -> None:
         words = known[:: len(known) // (scale * ENTRIES)][: scale * ENTRIES]
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             shutil.copytree(export, "export")
+            shutil.copytree(model, "model")
             write_inputs(rows, words, ner.tokenizer.entity_types[0])
             for name, size, job in jobs(ner, [row.text for row in rows], words):
                 if re.search(arguments.only, name):

@@ -1,6 +1,6 @@
 """Typed, half-open ranges: one by one in characters, or as columns of tokens for a whole batch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -101,6 +101,16 @@ def outermost(spans: Iterable[ScoredSpan]) -> list[ScoredSpan]:
         if not kept or kept[-1].end <= span.start:
             kept.append(span)
     return kept
+
+
+def in_nests(spans: Iterable[Span]) -> Iterator[tuple[Span, list[Span], list[Span]]]:
+    """Each span in order, the outer one first, with the earlier ones that hold it, and those that clash with it."""
+    earlier: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end, span.type)):
+        earlier = [other for other in earlier if span.start < other.end]
+        around = [other for other in earlier if span.end <= other.end and span[:2] != other[:2]]
+        yield span, around, [other for other in earlier if other.end < span.end or span[:2] == other[:2]]
+        earlier.append(span)
 
 
 def trimmed(span: Span, text: str) -> Span:

@@ -1,10 +1,10 @@
 """Exact-span scores. An entity is right only if its start, end and type all are."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from ..spans import Span
+from ..spans import Span, in_nests
 
 Groups = Mapping[str, Collection[str]]
 
@@ -67,13 +67,11 @@ def ratio(part: float, whole: float) -> float:
 
 def _nests(spans: Iterable[Span]) -> Iterator[list[Span]]:
     """Each outermost entity that has others inside it, and then those."""
-    groups: list[list[Span]] = []
-    for span in sorted(spans, key=lambda span: (span.start, -span.end, span.type)):
-        if groups and span.end <= groups[-1][0].end:
-            groups[-1] += [span] * (span[:2] != groups[-1][0][:2])
-        else:
-            groups.append([span])
-    return (group for group in groups if len(group) > 1)
+    inside = defaultdict(list)
+    for span, around, _ in in_nests(spans):
+        if around:
+            inside[around[0]].append(span)
+    return ([outer, *inner] for outer, inner in inside.items())
 
 
 def _recall(counts: Counter[str], part: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ..corpora.examples import Example
 from ..entities import Entity, entities_of
 from ..errors import InputError
 from ..lexicon import Lexicon
-from ..spans import ScoredSpan, Span, trimmed
+from ..spans import ScoredSpan, Span, in_nests, trimmed
 from .batcher import Batcher
 from .editor import Editor
 from .workspace import Row, Workspace, only_row
@@ -151,14 +151,10 @@ def _checked(text: str, spans: Sequence[Span], types: Sequence[str]) -> Sequence
         raise InputError(f"There is no type {unknown[0][:100]!r}. Use one of: {', '.join(types)}.")
     given = Example(text, tuple(spans)).retyped(names).entities
     kept = Example(text, tuple(trimmed(span, text) for span in given)).entities
-    around: list[Span] = []
-    for span in sorted(kept, key=lambda span: (span.start, -span.end)):
-        while around and around[-1].end <= span.start:
-            around.pop()
-        if around and (around[-1].end < span.end or around[-1][:2] == span[:2]):
-            first, second = (text[start:end][:100] for start, end, _ in (around[-1], span))
+    for span, _, clashing in in_nests(kept):
+        if clashing:
+            first, second = (text[start:end][:100] for start, end, _ in (clashing[-1], span))
             raise InputError(f"{first!r} and {second!r} overlap, and neither lies inside the other. Keep one of them.")
-        around.append(span)
     return kept
 
 

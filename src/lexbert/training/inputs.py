@@ -58,9 +58,9 @@ def read_inputs(
     renamed = spellings(entity_types(examples), known)
     examples = [example.retyped(renamed) for example in examples]
     types = list(dict.fromkeys([*known, *entity_types(examples)]))
-    listed = respelled(read_dictionaries(lexicon), types)
+    listed = read_dictionaries(lexicon)
     if texts and all(example.partial for example in examples):  # else a type that the labels lack is not wanted
-        types += sorted({entry.type for entry in listed}.difference(types, [UNTYPED]))
+        types += sorted({*spellings((entry.type for entry in listed), types).values()}.difference(types, [UNTYPED]))
         if not types:
             raise InputError("To label raw text, it takes a dictionary with types. Give one as --lexicon TYPE=FILE.")
     if dev is None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..corpora.examples import Example
 from ..nesting import depths
-from ..spans import Span, TokenSpans, trimmed
+from ..spans import Span, TokenSpans, in_nests, trimmed
 from ..tags import OUTSIDE, ROUGH, UNKNOWN, TagScheme
 from ..tokenization_lexbert import LexBertTokenizer
 from ..tokens import Labelled
@@ -56,12 +56,9 @@ def nests_of(examples: Sequence[Example]) -> tuple[int, dict[str, list[str]]]:
     pairs: Counter[tuple[str, str]] = Counter()
     at_depth: Counter[int] = Counter()
     for example in examples:
-        around: list[Span] = []
-        for span in sorted(example.entities, key=lambda span: (span.start, -span.end)):
-            around = [outer for outer in around if span.end <= outer.end and span[:2] != outer[:2]]
+        for span, around, _ in in_nests(example.entities):
             pairs.update((outer.type, span.type) for outer in around)
             at_depth[len(around)] += 1
-            around.append(span)
     depth = sum(count >= MIN_NESTED_SHARE * at_depth.total() for count in at_depth.values())
     common = sorted(pair for pair, count in pairs.items() if depth > 1 and count >= MIN_NESTED_SHARE * pairs.total())
     return max(depth, 1), {outer: [inner for name, inner in common if name == outer] for outer, _ in common}

@@ -71,19 +71,25 @@ def measure(run: Run, corpora: Path, folder: Path, precision: Precision | None) 
     chosen_on = split_file(corpora, run.corpus, "dev") if is_parsed else [example.to_record() for example in dev]
     record = train(split_file(corpora, run.corpus, "train"), chosen_on, folder, resume=True, **options)
     model, tokenizer = load(folder)
+    with torch.autocast("cpu", torch.bfloat16, enabled=record["settings"]["mixed_precision"] == "bf16"):
+        return _scores(run, corpora, dev, model, tokenizer, record)
+
+
+def _scores(run: Run, corpora: Path, dev: Sequence[Example], model: Any, tokenizer: Any, record: Result) -> Result:
     on_dev = predict(model, tokenizer, dev)
     dev_scores = score([example.entities for example in dev], on_dev)
     result = {
         "dev_f1": dev_scores["f1"],
         "best_epoch": record["best_epoch"],
         "precision": record["settings"]["mixed_precision"],
+        "ignored_types": record.get("ignored_types"),
         "device": torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU",
         **{f"dev_{part}": row["recall"] for part, row in dev_scores.get("nested", {}).items()},
     }
     if run.system == "boundary":
         result |= _boundary_limits(tokenizer, dev)
     elif run.system == "default" and run.variant in (None, "no-lexicon", "low-effort", "no-lexicon-low-effort"):
-        for strength in (Strength.CURATED, Strength.FORCE):
+        for strength in (Strength.CURATED, *[Strength.FORCE] * (run.corpus == "ecommerce")):
             result[strength.value] = measure_editing(model, tokenizer, dev[:SMALL_DEV], on_dev[:SMALL_DEV], strength)
     if run.corpus in WITHOUT_TEST:
         return result

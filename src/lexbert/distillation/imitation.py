@@ -1,7 +1,6 @@
 """What a student learns from: its teacher's answers to the very input that it gets."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,15 +9,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..arrays import Ints
-from ..entries import Strength
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..padded_input import pick
-from ..tokens import Labelled, Matches, Tokens
-from ..training.objectives import Objective, garbled, states_and_scores
+from ..tokens import Labelled, Tokens
+from ..training.noise import garbled, with_strays
+from ..training.objectives import Objective, states_and_scores
 
 TEMPERATURE = 2.0
 NOISE = 0.1  # the share of tokens replaced by others, so that the student sees the teacher on text that is new to both
-STRAY_ENTRY_RATE = 0.3  # the share of sentences with a curated entry at a random place
+STRAYS = 0.3  # for each sentence, the curated entries at a random place
 SAMPLE_TOKENS, SAMPLE_TEXTS, SAMPLE_LENGTH = 12_000, 32, 256  # in all, at a time, and of each text
 
 
@@ -59,12 +58,6 @@ class Imitation(Objective):
 
     def _lesson(self, batch: Labelled) -> Tokens:
         """Users add the words that a model misses, so the student must also see entries where the teacher tags none."""
-        tokens, config = self.model.redraw(batch), self.model.config
-        rng = np.random.default_rng(int(torch.randint(2**62, ())))
-        length = rng.integers(2, 5, len(tokens))
-        start = tokens.bounds[:-1] + rng.integers((tokens.lengths - length).clip(0) + 1)
-        types = rng.choice([config.lexicon_types.index(name) for name in config.scheme.types], len(tokens))
-        strays = np.column_stack([start, start + length, types, np.full_like(start, Strength.CURATED.code)])
-        strays = strays[(length <= tokens.lengths) & (rng.random(len(tokens)) < STRAY_ENTRY_RATE)]
-        ids = garbled(tokens.ids, self._all_ids, NOISE, rng)
-        return replace(tokens, ids=ids, matches=Matches.of(np.vstack([tokens.matches.rows, strays])))
+        tokens, rng = self.model.redraw(batch), np.random.default_rng(int(torch.randint(2**62, ())))
+        tokens = with_strays(tokens, rng.poisson(STRAYS * len(tokens)), self.model.config, rng)
+        return garbled(tokens, NOISE, self._all_ids, rng)

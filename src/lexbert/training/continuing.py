@@ -24,7 +24,8 @@ from ..tagging import Reader, Tagger
 from ..tags import OUTSIDE, states_of
 from ..tokenization_lexbert import LexBertTokenizer
 from ..tokens import Labelled, Tokens
-from .objectives import Objective, garbled, states_and_scores
+from .noise import garbled
+from .objectives import Objective, states_and_scores
 from .settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -97,7 +98,7 @@ class Rehearsal(Objective):
     def _distance(self, batch: Labelled) -> Tensor:
         rng, tokens = np.random.default_rng(int(torch.randint(2**62, ()))), self.model.redraw(batch)
         known = replace(tokens, matches=tokens.matches[tokens.matches.type < self._types])
-        noisy = replace(known, ids=garbled(known.ids, self._all_ids, NOISE, rng))
+        noisy = garbled(known, NOISE, self._all_ids, rng)
         (old_states, wanted), (states, given) = self._recall(noisy), states_and_scores(self.model, noisy)
         given, size = given[:, : wanted.shape[1]].log_softmax(dim=2), wanted.shape[2]
         # What the old model calls outside may now be of a new type.

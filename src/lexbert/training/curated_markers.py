@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,12 @@ from ..jobs.parallel import process_index
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tokens import Labelled
 from .batches import draw_batches
-from .objectives import garbled
+from .noise import with_strays
 
 STEPS, BATCH_SIZE = 64, 16
 RATE = 0.25  # times the spread of the token embeddings, to which markers are added
 SHOWN = 0.5  # the share of labelled names shown as curated
-NOISE = 0.1  # the share of tokens replaced by others, since the model knows its training sentences too well
+STRAYS = 0.25  # for each of those, the entries at random places, as when a short word is found across two others
 
 
 def teach_curated_markers(
@@ -34,8 +33,8 @@ def teach_curated_markers(
     batches = draw_batches(dataset.tokens.lengths.tolist(), BATCH_SIZE, STEPS, int(rng.integers(2**62)))
     model.train()
     for batch in map(dataset.select, tqdm(batches, "Learning edits", unit="step", disable=process_index() > 0)):
-        tokens = model.redraw(batch, SHOWN)
-        tokens = replace(tokens, ids=garbled(tokens.ids, dataset.tokens.ids, NOISE, rng))
+        strays = rng.poisson(STRAYS * SHOWN * len(batch.entities(model.config.scheme)))
+        tokens = with_strays(model.redraw(batch, SHOWN), strays, model.config, rng)
         with quickly():
             loss = model.loss_of(encoder.by_token(tokens, model.score_windows), batch)
         [slope] = torch.autograd.grad(loss * len(batch.gold), weight)

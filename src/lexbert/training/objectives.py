@@ -5,7 +5,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..arrays import Ints
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tagger_model import TaggerModel
 from ..tokens import Labelled, Tokens
@@ -92,8 +91,3 @@ def states_and_scores(model: LexBertForTokenClassification, tokens: Tokens) -> t
 
     both, width = model.lexbert.by_token(tokens, run), model.config.hidden_size
     return both[:, :width], both[:, width:].unflatten(1, (model.config.depth, -1))
-
-
-def garbled(ids: Ints, all_ids: Ints, share: float, rng: np.random.Generator) -> Ints:
-    """With a share of the tokens replaced by others from `all_ids`, which makes text that no model has seen."""
-    return np.where(rng.random(len(ids)) < share, rng.choice(all_ids, len(ids)), ids)

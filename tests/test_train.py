@@ -18,8 +18,10 @@ from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, launch_two, records, run_card,
 from lexbert import Entry
 from lexbert.errors import InputError
 from lexbert.hub.checkpoints import load
+from lexbert.match_sampling import CURATED_RATE, MatchSampler
 from lexbert.tagging import tag
 from lexbert.train import train
+from lexbert.training import curated_markers
 
 LEXICON = [Entry("青岛", "LOC"), Entry("苹果", "ORG"), Entry("天气")]
 
@@ -277,3 +279,11 @@ def test_bad_settings_leave_nothing_behind(run, tmp_path, options, message):
     with pytest.raises(InputError, match=message):
         run(**options)
     assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize(("lexicon", "rate"), [([], CURATED_RATE), (LEXICON, 0)])
+def test_marker_tokens_are_taught_last_only_where_a_dictionary_has_shown_them(run, monkeypatch, lexicon, rate):
+    rates, draw = [], MatchSampler.draw
+    monkeypatch.setattr(MatchSampler, "draw", lambda *given: rates.append(given[3]) or draw(*given))
+    run(marking="v2", lexicon=lexicon, train_on=records(EIGHT_SENTENCES + [(f"{t}好", g) for t, g in EIGHT_SENTENCES]))
+    assert (rates[0], rates[-1]) == (rate, rate or curated_markers.SHOWN)

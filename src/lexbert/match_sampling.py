@@ -6,7 +6,7 @@ fails when the dictionary is taken away. So in each step:
 
 - A name that no other training sentence has stands in for the names to come. It is hidden from the dictionary often
   enough that such names are covered no better than new names really are.
-- Some labelled names are shown as curated, as are fewer occurrences of those names that are not entities.
+- Some labelled names can be shown as curated, as are fewer occurrences of those names that are not entities.
 - Some sentences lose all their bulk matches.
 """
 

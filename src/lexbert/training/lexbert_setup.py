@@ -71,18 +71,15 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
     # Training reads its texts whole. Tagging should read few positions that training seldom reached.
     usual_length = int(np.quantile(np.diff(config.cutter.template.apply(dataset.tokens).bounds), 0.99))
     window = min(config.window, max(MIN_WINDOW, usual_length)) if old is None else config.window
-    # A model that goes on has its markers already, and must keep answering to them while its encoder changes.
-    is_new = old is None and config.has_markers
-    ignored = uninformative_types(dataset, tokenizer) if is_new and config.marking == "fused" else []
-    if ignored:
-        logger.info(
-            "The model will ignore the bulk entries of %s, which fit the labels little better than chance.",
-            ", ".join(ignored),
-        )
+    is_new_fused = old is None and config.marking == "fused"
+    ignored = _ignored_types(dataset, tokenizer) if is_new_fused else []
     kinds = list(map(config.lexicon_types.index, ignored))
     dataset = without_types(dataset, kinds)
     untaught = set(_survey(model, dataset, dev)).difference(ignored, () if old is None else old.config.lexicon_types)
-    if is_new:
+    # Otherwise curated entries are shown all along. A model that goes on must keep answering to them while its encoder
+    # changes, and an encoder that never learned to read marker tokens cannot be steered by them afterwards.
+    edits_come_last = is_new_fused or (old is None and config.has_markers and not untaught)
+    if edits_come_last:
         model.lexbert.markers[:, 1] = model.lexbert.markers[kinds, 0] = 0
     settings = _with_recipe(settings, inputs, config.num_hidden_layers, goes_on=old is not None)
     # Fixed, so that the characters which training never sees keep their place among the others.
@@ -94,7 +91,7 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
         scored.lexbert.derive_bulk_markers(untaught)
 
     def learn_edits(best: LexBertForTokenClassification, quickly: Any) -> None:
-        if is_new:
+        if edits_come_last:
             teach_curated_markers(best, dataset, quickly)
             best.lexbert.derive_bulk_markers(untaught)
 
@@ -102,7 +99,7 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
         recall = {"held_out_entries": raw.held_out_recall(final, tokenizer)} if raw and raw.held_out else {}
         return {"ignored_types": ignored} | ({"raw_texts": len(inputs.texts), **recall} if raw else {})
 
-    objective = (TwoPasses if settings.effort == "high" else OnePass)(model, 0 if is_new else CURATED_RATE)
+    objective = (TwoPasses if settings.effort == "high" else OnePass)(model, 0 if edits_come_last else CURATED_RATE)
     return Setup(
         objective if old is None else Rehearsal(objective, old, dataset.tokens),
         tokenizer,
@@ -131,6 +128,15 @@ def _with_recipe(settings: Settings, inputs: Inputs, layers: int, goes_on: bool)
         epochs=None if train else 1,
         language=guess_language([*(example.text for example in train), *inputs.texts]),
     )
+
+
+def _ignored_types(train: Labelled, tokenizer: LexBertTokenizer) -> list[str]:
+    if ignored := uninformative_types(train, tokenizer):
+        logger.info(
+            "The bulk entries of %s fit the labels little better than chance, so the model will ignore them.",
+            ", ".join(ignored),
+        )
+    return ignored
 
 
 def _survey(model: LexBertForTokenClassification, train: Labelled, dev: Labelled) -> list[str]:

@@ -76,7 +76,7 @@ def print_overlap(model: Any, tokenizer: Any, file: Path) -> None:
         return known[key]
 
     score = pause if model.device.type == "cpu" else model.score_tokens
-    front = partial(SimpleNamespace, config=model.config, decode=model.decode, score_tokens=score)
+    front = partial(SimpleNamespace, config=model.config, decoder=model.decoder, score_tokens=score)
     jobs = {device: partial(write_json, front(device=device), tokenizer, file) for device in ("cpu", "elsewhere")}
     in_turn, overlapped = interleaved(jobs, rounds=3, by_clock=True).values()  # the flow overlaps all but a CPU
     print(f"From a file to JSON Lines, overlapped with {score.__name__}: {in_turn / overlapped:.2f}×")

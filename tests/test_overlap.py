@@ -13,7 +13,7 @@ from lexbert.overlap import JOBS, overlapped
 
 
 def doubler(score=lambda number: 2 * number):
-    return SimpleNamespace(config=None, decode=None, score_tokens=score)
+    return SimpleNamespace(config=None, decoder=list, score_tokens=score)
 
 
 def each(model, numbers):
@@ -53,6 +53,7 @@ def test_the_results_before_a_fault_are_kept(broken):
         next(results)
 
 
+@pytest.mark.filterwarnings("error")
 def test_an_interrupted_model_leaves_no_thread():
     def interrupt(_):
         raise KeyboardInterrupt
@@ -66,16 +67,18 @@ def test_a_program_that_drops_the_results_still_ends():
     program = """
 from types import SimpleNamespace
 from lexbert.overlap import overlapped
-model = SimpleNamespace(config=None, decode=None, score_tokens=abs)
+model = SimpleNamespace(config=None, decoder=list, score_tokens=abs)
 results = overlapped(model, lambda model, count: list(map(model.score_tokens, range(count))), [0, 999, 999])
 next(results)
+raise KeyError
 """
-    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert done.stderr.endswith("KeyError\n")
 
 
 def test_entities_are_the_same_as_in_turn(planted, monkeypatch):
     model, tokenizer = planted("fused", [Entry("青岛", "LOC"), Entry("天气")])
     monkeypatch.setattr(tagging, "CHARACTERS_PER_READ", 20)
     texts = [text for text, _ in EIGHT_SENTENCES]
-    elsewhere = SimpleNamespace(config=model.config, decode=model.decode, score_tokens=model.score_tokens)
+    elsewhere = SimpleNamespace(config=model.config, decoder=model.decoder, score_tokens=model.score_tokens)
     assert tag(elsewhere, tokenizer, texts, explain=True) == tag(model, tokenizer, texts, explain=True)

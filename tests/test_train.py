@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from xml.etree import ElementTree
 
 import datasets
@@ -21,7 +22,7 @@ from lexbert.hub.checkpoints import load
 from lexbert.match_sampling import CURATED_RATE, MatchSampler
 from lexbert.tagging import tag
 from lexbert.train import train
-from lexbert.training import curated_markers
+from lexbert.training import curated_markers, loop
 
 LEXICON = [Entry("青岛", "LOC"), Entry("苹果", "ORG"), Entry("天气")]
 
@@ -281,9 +282,33 @@ def test_bad_settings_leave_nothing_behind(run, tmp_path, options, message):
     assert not (tmp_path / "model").exists()
 
 
-@pytest.mark.parametrize(("lexicon", "rate"), [([], CURATED_RATE), (LEXICON, 0)])
+@pytest.mark.parametrize(("lexicon", "rate"), [([], CURATED_RATE), ([*LEXICON, Entry("苹果公司", "ORG")], 0)])
 def test_marker_tokens_are_taught_last_only_where_a_dictionary_has_shown_them(run, monkeypatch, lexicon, rate):
     rates, draw = [], MatchSampler.draw
     monkeypatch.setattr(MatchSampler, "draw", lambda *given: rates.append(given[3]) or draw(*given))
     run(marking="v2", lexicon=lexicon, train_on=records(EIGHT_SENTENCES + [(f"{t}好", g) for t, g in EIGHT_SENTENCES]))
     assert (rates[0], rates[-1]) == (rate, rate or curated_markers.SHOWN)
+
+
+def test_the_last_stage_keeps_to_the_batch_size_and_favours_rare_types(run, monkeypatch):
+    batches, draw = [], MatchSampler.draw
+    monkeypatch.setattr(MatchSampler, "draw", lambda *given: batches.append(given[1:]) or draw(*given))
+    rows = [EIGHT_SENTENCES[0]] * 99 + [EIGHT_SENTENCES[3]] + [EIGHT_SENTENCES[4]] * 100
+    run(train_on=records(rows), batch_size=5, epochs=1)
+    assert max(len(batch.tokens) for batch, *_ in batches) == 5
+    lengths = Counter(n for batch, _, rate in batches if rate for n in batch.tokens.lengths.tolist())
+    common, rare, empty = (lengths[len(text)] / lengths.total() for text, _ in (rows[0], rows[99], rows[100]))
+    assert (common, rare, empty) == pytest.approx((0.9, 0.1, 0), abs=0.04)
+
+
+def test_epochs_are_scored_with_curated_entries_counting_as_bulk_ones(run, monkeypatch):
+    seen, predict = [], loop.predict
+    monkeypatch.setattr(
+        loop, "predict", lambda *given: seen.append(given[0].lexbert.markers.clone()) or predict(*given)
+    )
+    run(epochs=1)
+    (bulk, curated), (kept, taught) = (markers.unbind(dim=1) for markers in seen)
+    assert bulk.any()
+    assert bulk.equal(curated)
+    assert kept[0].equal(bulk[0])
+    assert not taught[0].equal(curated[0])

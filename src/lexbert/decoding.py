@@ -1,6 +1,6 @@
 """The last step of the flow: from the scores of states to scored spans, under the lexicon's rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -16,6 +16,8 @@ from .tokens import LINE, Matches, Tokens
 from .trellis import Candidates, Posterior, softmax, viterbi
 
 MIN_THRESHOLD = 0.01  # decoding weighs up to 1 / threshold entities at each token
+
+Decode = Callable[[Tokens, Floats], list[list[ScoredSpan]]]
 
 
 @dataclass(frozen=True)

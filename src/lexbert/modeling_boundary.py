@@ -14,6 +14,7 @@ from transformers.utils import can_return_tuple
 from .arrays import NOWHERE, Floats, Ints, owners, ranges, side_by_side
 from .configuration_boundary import BoundaryConfig
 from .crf import CRF, tagging_loss
+from .decoding import Decode, Decoder
 from .padded_input import PaddedInput, pick
 from .spans import ScoredSpan, SpansT
 from .star import GraphAttention, StarTransformer, run_gru, tree_edges
@@ -223,10 +224,14 @@ class BoundaryForTokenClassification(BoundaryPreTrainedModel, TaggerModel):
         size = self.config.scheme.size
         return words.by_character(outputs[:, :size], outputs.new_tensor(np.arange(size) == OUTSIDE).log())
 
-    def decode(self, tokens: Tokens, scores: Floats) -> list[list[ScoredSpan]]:
-        words, decoder = Words.of(tokens), self.config.span_decoder(self.transitions)
-        spans: list[list[ScoredSpan]] = decoder.decode(words.as_tokens(), scores[words.start], words.end - words.start)
-        return spans
+    def decoder(self) -> Decode:
+        of_words: Decoder = self.config.span_decoder(self.transitions)
+
+        def decode(tokens: Tokens, scores: Floats) -> list[list[ScoredSpan]]:
+            words = Words.of(tokens)
+            return of_words.decode(words.as_tokens(), scores[words.start], words.end - words.start)
+
+        return decode
 
     def forget_calibration(self) -> None:
         self.config.temperature, self.config.threshold = 1.0, None

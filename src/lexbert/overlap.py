@@ -1,5 +1,6 @@
 """Reading and decoding some texts while the encoder has others."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -10,6 +11,7 @@ from threading import Lock, Thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from .arrays import Floats
+from .decoding import Decode
 from .tokens import Tokens
 
 Item = TypeVar("Item")
@@ -47,16 +49,16 @@ class _Remote(NamedTuple):
 
     config: Any
     score_tokens: Callable[[Tokens], Floats]
-    decode: Callable[..., Any]
+    decoder: Callable[[], Decode]
 
 
 class _Jobs(Generic[Item, Result]):
     def __init__(self, model: Any, work: Callable[[Any, Item], Result]) -> None:
-        self._model, self._work, self._numbers = model, work, count()
+        self._model, self._decode, self._work, self._numbers = model, model.decoder(), work, count()
         self._turn, self._closed = Lock(), Future[Floats]()
         self._running: deque[tuple[Thread, Future[Result]]] = deque()
-        # A job's number, with what it wants scored or, at its end, with None. The oldest job comes first.
-        self._news: PriorityQueue[tuple[int, tuple[Tokens, Future[Floats]] | None]] = PriorityQueue()
+        # A job's number, with what it wants scored or, at its end, with nothing. The oldest job comes first.
+        self._news: PriorityQueue[tuple[int, tuple[Tokens, Future[Floats]] | tuple[()]]] = PriorityQueue()
 
     def start(self, item: Item) -> None:
         number, result = next(self._numbers), Future[Result]()
@@ -71,10 +73,10 @@ class _Jobs(Generic[Item, Result]):
         def run() -> None:
             with self._turn:
                 try:
-                    result.set_result(self._work(_Remote(self._model.config, ask, self._model.decode), item))
+                    result.set_result(self._work(_Remote(self._model.config, ask, lambda: self._decode), item))
                 except BaseException as error:
                     result.set_exception(error)
-            self._news.put((number, None))
+            self._news.put((number, ()))
 
         # A daemon, since a caller can drop the results and never close them.
         (thread := Thread(target=run, name="lexbert-job", daemon=True)).start()
@@ -90,5 +92,5 @@ class _Jobs(Generic[Item, Result]):
 
     def close(self) -> None:
         self._closed.set_exception(TimeoutError())
-        for thread, _ in self._running:
+        for thread, _ in () if sys.is_finalizing() else self._running:  # by then they can run no more
             thread.join()

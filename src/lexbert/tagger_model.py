@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 
 from .arrays import Floats
 from .crf import CRF, as_array
+from .decoding import Decode
 from .padded_input import PaddedInput
 from .spans import ScoredSpan
 from .tags import TagScheme, bio_labels
@@ -35,8 +36,12 @@ class TaggerModel(PreTrainedModel):
 
     def decode(self, tokens: Tokens, scores: Floats) -> list[list[ScoredSpan]]:
         """Each text's entities under the lexicon's rules, from what `score_tokens` gave for `tokenizer.read(texts)`."""
-        spans: list[list[ScoredSpan]] = self.config.span_decoder(self.transitions).decode(tokens, scores)
-        return spans
+        return self.decoder()(tokens, scores)
+
+    def decoder(self) -> Decode:
+        """`decode` as it is now, in a function that never touches the device."""
+        decode: Decode = self.config.span_decoder(self.transitions).decode
+        return decode
 
     @property
     def transitions(self) -> Floats | None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from .arrays import Floats, batch_by_length, batch_by_total, lengths_of
 from .characters import MAX_TEXT_LENGTH
+from .decoding import Decode
 from .entities import Entity, add_near_misses, entities_of_batch
 from .explaining import Explainer, Read
 from .lexicon import Lexicon
@@ -36,7 +37,7 @@ class Tagger(Protocol):
     config: Any
 
     def score_tokens(self, tokens: Tokens) -> Floats: ...
-    def decode(self, tokens: Tokens, scores: Floats) -> list[list[ScoredSpan]]: ...
+    def decoder(self) -> Decode: ...
 
 
 class Reader(Protocol):
@@ -98,11 +99,11 @@ def find_spans(model: Tagger, tokens: Tokens) -> list[list[ScoredSpan]]:
     text, start, stop, core_start, core_stop = cover(
         tokens.bounds[:-1], tokens.bounds[1:], max(PASSAGE, 4 * margin), margin
     )
-    size = call_size(model.config)
+    size, decode = call_size(model.config), model.decoder()
     found: dict[int, list[ScoredSpan]] = {}
     for group in batch_by_length((stop - start + 2).tolist(), size, max_padding=size // 4):
         passages = tokens.cut(start[group], stop[group])
-        found.update(zip(group, model.decode(passages, model.score_tokens(passages)), strict=True))
+        found.update(zip(group, decode(passages, model.score_tokens(passages)), strict=True))
     if len(text) == len(tokens):
         return [found[index] for index in range(len(tokens))]
     results: list[list[ScoredSpan]] = [[] for _ in range(len(tokens))]

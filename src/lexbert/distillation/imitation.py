@@ -59,5 +59,6 @@ class Imitation(Objective):
     def _lesson(self, batch: Labelled) -> Tokens:
         """Users add the words that a model misses, so the student must also see entries where the teacher tags none."""
         tokens, rng = self.model.redraw(batch), np.random.default_rng(int(torch.randint(2**62, ())))
-        tokens = with_strays(tokens, rng.poisson(STRAYS * len(tokens)), self.model.config, rng)
+        kinds = list(map(self.model.config.lexicon_types.index, self.model.config.scheme.types))
+        tokens = with_strays(tokens, rng.choice(kinds, rng.poisson(STRAYS * len(tokens))), rng)
         return garbled(tokens, NOISE, self._all_ids, rng)

@@ -13,19 +13,19 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from ..arrays import Floats
+from ..decoding import Decode
 from ..errors import require
 from ..flow_settings import LexBertFlow
 from ..hub.checkpoints import BACKEND_FILE, CONFIG_FILE, ONNX_FILE, TOKENIZER_FILE, load_lexicon, read_json
 from ..lexicon_files import LEXICON_FILE
 from ..reading import LexiconReader
-from ..spans import ScoredSpan
 from ..tokens import Tokens
 from ..windows import CPU_PASS
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lexbert"
 
-_UNSTATED_AT_FIRST = {"bulk_bonus": None, "by_word": False, "depth": 1, "nests": None}
+_UNSTATED_AT_FIRST = {"bulk_bonus": None, "by_word": False, "nests": None}
 
 
 class ExportedConfig(LexBertFlow):
@@ -108,8 +108,8 @@ class ExportedTagger:
         scores: Floats = np.concatenate([result.reshape(-1, result.shape[2]) for result in results])
         return scores.take(windows.of_tokens, axis=0)
 
-    def decode(self, tokens: Tokens, scores: Floats) -> list[list[ScoredSpan]]:
-        return self.config.span_decoder(self._transitions).decode(tokens, scores)
+    def decoder(self) -> Decode:
+        return self.config.span_decoder(self._transitions).decode
 
 
 def _threads() -> int:

@@ -8,38 +8,55 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
-from ..jobs.parallel import process_index
+from ..arrays import Floats
+from ..jobs.parallel import from_main, process_index
 from ..modeling_lexbert import LexBertForTokenClassification
+from ..tags import TagScheme
 from ..tokens import Labelled
 from .batches import draw_batches
 from .noise import with_strays
 
-STEPS, BATCH_SIZE = 64, 16
+STEPS, TEXTS = 64, 16  # in each step
 RATE = 0.25  # times the spread of the token embeddings, to which markers are added
 SHOWN = 0.5  # the share of labelled names shown as curated
 STRAYS = 0.25  # for each of those, the entries at random places, as when a short word is found across two others
 
 
 def teach_curated_markers(
-    model: LexBertForTokenClassification, dataset: Labelled, quickly: Callable[[], AbstractContextManager[Any]]
+    model: LexBertForTokenClassification,
+    dataset: Labelled,
+    batch_size: int,
+    quickly: Callable[[], AbstractContextManager[Any]],
 ) -> None:
-    """`model` has no gradients. Each curated marker starts as its type's bulk one. A forward pass runs in `quickly`."""
-    encoder, rng = model.lexbert, np.random.default_rng(int(torch.randint(2**62, ())))
-    bulk, curated = encoder.markers.unbind(dim=1)
-    curated.copy_(bulk)
+    """`model` has no gradients. A forward pass has at most `batch_size` texts, and runs in `quickly`."""
+    encoder, scheme, rng = model.lexbert, model.config.scheme, np.random.default_rng(int(torch.randint(2**62, ())))
     weight = encoder.marker_embeddings.weight.requires_grad_(True)
     optimizer = torch.optim.Adam([weight], RATE * float(model.get_input_embeddings().weight.std()))
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, STEPS)
-    batches = draw_batches(dataset.tokens.lengths.tolist(), BATCH_SIZE, STEPS, int(rng.integers(2**62)))
+    kinds = np.array(list(map(model.config.lexicon_types.index, scheme.types)))
+    drawn = rng.choice(len(dataset.tokens), STEPS * TEXTS, p=_chances(dataset, scheme))
+    steps = draw_batches(dataset.tokens.lengths[drawn].tolist(), TEXTS, STEPS, int(rng.integers(2**62)))
     model.train()
-    for batch in map(dataset.select, tqdm(batches, "Learning edits", unit="step", disable=process_index() > 0)):
-        strays = rng.poisson(STRAYS * SHOWN * len(batch.entities(model.config.scheme)))
-        tokens = with_strays(model.redraw(batch, SHOWN), strays, model.config, rng)
-        with quickly():
-            loss = model.loss_of(encoder.by_token(tokens, model.score_windows), batch)
-        [slope] = torch.autograd.grad(loss * len(batch.gold), weight)
-        slope.view_as(encoder.markers)[:, 0] = 0
-        weight.grad = slope.nan_to_num(0, 0, 0)  # fp16 can overflow
+    for texts in tqdm(steps, "Learning edits", unit="step", disable=process_index() > 0):
+        for first in range(0, len(texts), batch_size):
+            batch = dataset.select(drawn[texts[first : first + batch_size]])
+            types = kinds[batch.entities(scheme).type]
+            tokens = with_strays(model.redraw(batch, SHOWN), types[rng.random(len(types)) < STRAYS * SHOWN], rng)
+            with quickly():
+                loss = model.loss_of(encoder.by_token(tokens, model.score_windows), batch)
+            (loss * len(batch.gold)).backward()
+        assert weight.grad is not None
+        weight.grad.nan_to_num_(0, 0, 0).view_as(encoder.markers)[:, 0] = 0  # fp16 can overflow. Bulk markers stay
         optimizer.step()
+        optimizer.zero_grad()
         schedule.step()
-    model.eval().requires_grad_(False).zero_grad()
+    model.eval().requires_grad_(False)
+    weight.copy_(from_main(weight.cpu()))  # two GPUs need not round alike
+
+
+def _chances(dataset: Labelled, scheme: TagScheme) -> Floats:
+    """For each text. It is likelier the rarer its rarest type is, so that every marker gets its lessons."""
+    entities, weights = dataset.entities(scheme), np.full(len(dataset.tokens), 1e-9)
+    np.maximum.at(weights, dataset.tokens.text[entities.start], 1 / np.bincount(entities.type)[entities.type])
+    chances: Floats = np.sqrt(weights) / np.sqrt(weights).sum()
+    return chances

@@ -58,7 +58,7 @@ def nests_of(examples: Sequence[Example]) -> tuple[int, dict[str, list[str]]]:
     for example in examples:
         for span, around, _ in in_nests(example.entities):
             pairs.update((outer.type, span.type) for outer in around)
-            at_depth[len(around)] += 1
+            at_depth[len({outer[:2] for outer in around})] += 1
     depth = sum(count >= MIN_NESTED_SHARE * at_depth.total() for count in at_depth.values())
     common = sorted(pair for pair, count in pairs.items() if depth > 1 and count >= MIN_NESTED_SHARE * pairs.total())
     return max(depth, 1), {outer: [inner for name, inner in common if name == outer] for outer, _ in common}

@@ -76,11 +76,10 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
     kinds = list(map(config.lexicon_types.index, ignored))
     dataset = without_types(dataset, kinds)
     untaught = set(_survey(model, dataset, dev)).difference(ignored, () if old is None else old.config.lexicon_types)
-    # Otherwise curated entries are shown all along. A model that goes on must keep answering to them while its encoder
+    model.lexbert.markers[kinds, 0] = 0
+    # Two kinds of run see curated entries all along. A model that goes on must keep answering to them while its encoder
     # changes, and an encoder that never learned to read marker tokens cannot be steered by them afterwards.
     edits_come_last = is_new_fused or (old is None and config.has_markers and not untaught)
-    if edits_come_last:
-        model.lexbert.markers[:, 1] = model.lexbert.markers[kinds, 0] = 0
     settings = _with_recipe(settings, inputs, config.num_hidden_layers, goes_on=old is not None)
     # Fixed, so that the characters which training never sees keep their place among the others.
     model.get_input_embeddings().requires_grad_(False)
@@ -88,11 +87,14 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
 
     def prepare_for_tagging(scored: LexBertForTokenClassification) -> None:
         scored.config.window = window
+        if edits_come_last:  # until then, a curated entry counts as a bulk one
+            scored.lexbert.markers[list(map(config.lexicon_types.index, untaught)), 0] = 0
+            scored.lexbert.markers[:, 1] = scored.lexbert.markers[:, 0]
         scored.lexbert.derive_bulk_markers(untaught)
 
     def learn_edits(best: LexBertForTokenClassification, quickly: Any) -> None:
         if edits_come_last:
-            teach_curated_markers(best, dataset, quickly)
+            teach_curated_markers(best, dataset, settings.batch_size, quickly)
             best.lexbert.derive_bulk_markers(untaught)
 
     def facts(final: LexBertForTokenClassification) -> dict[str, Any]:

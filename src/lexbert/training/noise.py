@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Ints
 from ..entries import Strength
-from ..flow_settings import Flow
 from ..tokens import Matches, Tokens
 
 
@@ -16,10 +15,9 @@ def garbled(tokens: Tokens, share: float, all_ids: Ints, rng: np.random.Generato
     return replace(tokens, ids=np.where(rng.random(size) < share, rng.choice(all_ids, size), tokens.ids))
 
 
-def with_strays(tokens: Tokens, count: int, config: Flow, rng: np.random.Generator) -> Tokens:
-    """With so many more curated matches of two to four tokens, of random entity types and at random places."""
-    start = rng.permutation(len(tokens.ids))[:count]
+def with_strays(tokens: Tokens, types: Ints, rng: np.random.Generator) -> Tokens:
+    """With one more curated match for each of `types`, of two to four tokens and at a random place."""
+    start, types = rng.permutation(len(tokens.ids))[: len(types)], types[: len(tokens.ids)]
     end = np.minimum(start + rng.integers(2, 5, len(start)), tokens.bounds[tokens.text[start] + 1])
-    types = rng.choice([config.lexicon_types.index(name) for name in config.scheme.types], len(start))
     strays = np.column_stack([start, end, types, np.full_like(start, Strength.CURATED.code)])
     return replace(tokens, matches=Matches.of(np.vstack([tokens.matches.rows, strays])))

@@ -49,51 +49,51 @@ def full(groups: Groups) -> Rows:
                     _signed(_mean(runs, "test_f1") - _mean(baseline, "test_f1")),
                     f"{_signed(low)} to {_signed(high)}",
                 ]
-            yield CORPORA[corpus], _title(system, variant), len(runs), *_both_splits(runs), *gain
+            yield CORPORA[corpus], _title(runs), len(runs), *_both_splits(runs), *gain
 
 
 def small(groups: Groups) -> Rows:
     yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
     baseline = groups["ecommerce", "none", None, "small"]
-    for (corpus, system, variant, setting), runs in groups.items():
+    for (corpus, _, variant, setting), runs in groups.items():
         if (corpus, setting) == ("ecommerce", "small") and not (variant or "").isdigit():
             gains = (_signed(_mean(runs, key) - _mean(baseline, key)) for key in ("dev_f1", "test_f1"))
-            yield _title(system, variant), len(runs), *_both_splits(runs), "" if runs is baseline else ", ".join(gains)
+            yield _title(runs), len(runs), *_both_splits(runs), "" if runs is baseline else ", ".join(gains)
 
 
 def pooled(groups: Groups) -> Rows:
     yield "Dev F1", "Seeds", *CORPORA.values(), "Mean"
     for title, system, variants in (
         ("`none`", "none", [None]),
+        ("jieba's dictionary", "default", ["general-lexicon", None]),
         ("No dictionary", "default", ["no-lexicon"]),
-        ("jieba's", "default", ["general-lexicon", None]),
-        ("Random words", "default", ["random-lexicon"]),
     ):
         found = [next(filter(None, (groups.get((c, system, v, "small")) for v in variants))) for c in CORPORA]
         means = [100 * _mean(runs, "dev_f1") for runs in found]
-        yield title, len(found[0]), *(f"{value:.1f}" for value in (*means, mean(means)))
+        yield title + _dagger(found[0]), len(found[0]), *(f"{value:.1f}" for value in (*means, mean(means)))
 
 
 def editing(groups: Groups) -> Rows:
     yield "Models", "Added as", "Misses fixed", "Right answers kept", "Wrong occurrences turned down"
     rows = {
-        f"{CORPORA[corpus]}, full depth": runs
+        f"{CORPORA[corpus]}, full depth{_dagger(runs)}": runs
         for (corpus, system, variant, setting), runs in groups.items()
         if (system, setting) == ("default", "full")
         and (variant is None or (corpus, system, None, setting) not in groups)
     }
-    rows["The five corpora, small setting"] = [r for c in CORPORA for r in groups[c, "default", "no-lexicon", "small"]]
-    for title, strength in (*((title, "curated") for title in rows), ("E-commerce, full depth", "force")):
+    small = {f"{title}, small": groups[corpus, "default", None, "small"] for corpus, title in CORPORA.items()}
+    rows = small | {"The mean of those five": [run for runs in small.values() for run in runs]} | rows
+    for title, strength in (*((title, "curated") for title in rows), ("E-commerce, small", "force")):
         shares = (mean(run[strength][key] for run in rows[title]) for key in ("fixed", "kept", "turned_down"))
         yield title, strength, *(f"{100 * share:.0f}" for share in shares)
 
 
 def nested(groups: Groups) -> Rows:
     yield "Setting", "System", "Seeds", "Dev F1", "Inner entities found", "Whole nests found"
-    for (corpus, system, variant, setting), runs in groups.items():
-        if corpus == "cmeee" and (system == "none" or str(variant).startswith("no-lexicon")):
+    for (corpus, *_, setting), runs in groups.items():
+        if corpus == "cmeee":
             scores = (_spread(run[key] for run in runs) for key in ("dev_f1", "dev_inner", "dev_nests"))
-            yield setting.title(), _title(system, variant), len(runs), *scores
+            yield setting.title(), _title(runs), len(runs), *scores
 
 
 def imported(_: Groups) -> Rows:
@@ -133,7 +133,12 @@ def sizes(groups: Groups) -> Rows:
         none, default = (groups.get(("ecommerce", system, variant, "small")) for system in ("none", "default"))
         if none and default:
             scores = (_spread(run["test_f1"] for run in runs) for runs in (none, default))
-            yield f"{size:,}", len(default), *scores, _signed(_mean(default, "test_f1") - _mean(none, "test_f1"))
+            yield (
+                f"{size:,}{_dagger(default)}",
+                len(default),
+                *scores,
+                _signed(_mean(default, "test_f1") - _mean(none, "test_f1")),
+            )
 
 
 def calibration(groups: Groups) -> Rows:
@@ -145,7 +150,7 @@ def calibration(groups: Groups) -> Rows:
             for name, part in SCORE_RANGES.items():
                 count, total, right = bins[part].sum(axis=0)
                 shares = (f"{value / max(count, 1):.2f}" for value in (total, right))
-                yield CORPORA[corpus], *fitted, name, f"{count:.0f}", *shares
+                yield CORPORA[corpus] + _dagger(runs), *fitted, name, f"{count:.0f}", *shares
 
 
 def boundary(groups: Groups) -> Rows:
@@ -156,6 +161,7 @@ def boundary(groups: Groups) -> Rows:
         ("weibo-parsed", "star-boundary"): "With the boundary task",
         ("weibo-parsed", None): "With both",
         ("weibo-parsed", "no-vectors"): "With both, no word vectors",
+        ("weibo-parsed", "authors"): "With both, in the authors' recipe",
         ("weibo", None): "With both, from raw text",
     }
     for (corpus, variant), title in titles.items():
@@ -236,8 +242,12 @@ def _percent(run: Result, key: str) -> str:
     return _spread([run[key]]) if run else ""
 
 
-def _title(system: str, variant: str | None) -> str:
-    return f"`{system}+{variant}`" if variant else f"`{system}`"
+def _title(runs: Sequence[Result]) -> str:
+    return f"`{'+'.join(filter(None, (runs[0]['system'], runs[0]['variant'])))}`{_dagger(runs)}"
+
+
+def _dagger(runs: Sequence[Result]) -> str:
+    return " †" * any(run.get("curated_throughout") for run in runs)
 
 
 def _mean(runs: Sequence[Result], key: str) -> float:

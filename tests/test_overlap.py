@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import EIGHT_SENTENCES
 
-from lexbert import Entry, tag, tagging
+from lexbert import Entry, overlap, tag, tagging
 from lexbert.overlap import JOBS, overlapped
 
 
@@ -36,6 +37,14 @@ def test_other_items_are_read_while_one_is_scored():
         return model.score_tokens(None)
 
     assert sorted(overlapped(doubler(lambda _: read.wait()), work, "ab")) == [0, 1]
+
+
+def test_with_patience_jobs_end_one_by_one(monkeypatch):
+    monkeypatch.setattr(overlap, "PATIENCE", 1e6)
+    scored = []
+    model = doubler(lambda number: scored.append(number) or time.sleep(0.001))
+    list(overlapped(model, each, [[0] * 3, [1] * 3, [2] * 3]))
+    assert scored[1:] == sorted(scored[1:])  # nothing is known of the model's pace before its first call
 
 
 def test_an_endless_stream_is_read_only_a_little_ahead():

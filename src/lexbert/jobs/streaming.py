@@ -1,6 +1,7 @@
 """Tagging a stream of any length, a chunk at a time, in one process or several."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import IO, Any, NamedTuple
@@ -55,7 +56,14 @@ def tag_stream(
     file = source.source
     if source.name == STANDARD_INPUT and process_count() > 1:
         raise InputError("Several processes cannot share standard input. Give a FILE.")
-    chunks = _chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
+    read = _chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
+    ends: deque[int] = deque()  # where each chunk ends in the file, which is read ahead of the results
+
+    def noted(chunk: list[Line]) -> list[Line]:
+        ends.append(file.position)
+        return chunk
+
+    chunks = map(noted, read)
     work = partial(_tag_lines, tokenizer, source, options)
     # Someone who types waits for each answer before the next line.
     tagged = ((own, work(model, own)) for own in chunks) if file.is_interactive else map_stream(model, work, chunks)
@@ -69,7 +77,7 @@ def tag_stream(
                     logger.warning("%s:%d: %s", source.name, line.number, result.error)
             yield chunk
             bar.set_postfix_str(f"line {chunk.lines[-1].number:,}", refresh=False)
-            bar.update(file.position - bar.n)
+            bar.update(ends.popleft() - bar.n)
 
 
 def print_chunks(chunks: Iterable[Chunk], stream: IO[str], show: Callable[[Chunk], None] | None = None) -> int:

@@ -63,7 +63,7 @@ def test_the_runner_appends_each_run_once(encoder, tmp_path, monkeypatch):
     data, results = write_records(tmp_path / "data.jsonl", EIGHT_SENTENCES), tmp_path / "results.jsonl"
     monkeypatch.setattr(accuracy, "fetch", lambda *_: None)
     monkeypatch.setattr(accuracy, "split_file", lambda *_: data)
-    monkeypatch.setitem(matrix.SETTINGS, "full", {"encoder": encoder(), "epochs": 10, "eval_every": 10, "lr": 1e-2})
+    monkeypatch.setitem(matrix.SETTINGS, "full", {"encoder": encoder(), "epochs": 40, "eval_every": 40, "lr": 1e-2})
     for pattern in ("weibo/none/full/1", "weibo/none/full/[01]"):
         monkeypatch.setattr(sys, "argv", ["accuracy.py", pattern, f"--results={results}", f"--models={tmp_path}"])
         accuracy.main()

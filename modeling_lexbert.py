@@ -108,7 +108,7 @@ class LexBertModel(LexBertPreTrainedModel):
 
         They stay the weaker evidence: they get no bonus in decoding, and a fused vector is halved.
         """
-        kinds = list(map(self.config.lexicon_types.index, types))
+        kinds = self.config.lexicon_indices(types)
         self.markers[kinds, 0] = self.markers[kinds, 1] / (2 if self.config.marking == "fused" else 1)
 
     def get_input_embeddings(self) -> Any:

@@ -1,5 +1,6 @@
 """What a configuration's values mean to the flow. `LexBertConfig` describes them, and an export shares this logic."""
 
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from .arrays import Floats
@@ -33,6 +34,10 @@ class Flow:
     @property
     def scores_size(self) -> int:
         return self.depth * self.scheme.size
+
+    def lexicon_indices(self, types: Iterable[str]) -> list[int]:
+        """The numbers by which matches and markers know these types."""
+        return list(map(self.lexicon_types.index, types))
 
     def span_decoder(self, transitions: Floats | None) -> Decoder:
         return Decoder(self.scheme, self.lexicon_types, transitions)

@@ -12,7 +12,7 @@ from ..arrays import Ints
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..padded_input import pick
 from ..tokens import Labelled, Tokens
-from ..training.noise import garbled, with_strays
+from ..training.noise import garbled, new_rng, with_strays
 from ..training.objectives import Objective, states_and_scores
 
 TEMPERATURE = 2.0
@@ -58,7 +58,7 @@ class Imitation(Objective):
 
     def _lesson(self, batch: Labelled) -> Tokens:
         """Users add the words that a model misses, so the student must also see entries where the teacher tags none."""
-        tokens, rng = self.model.redraw(batch), np.random.default_rng(int(torch.randint(2**62, ())))
-        kinds = list(map(self.model.config.lexicon_types.index, self.model.config.scheme.types))
+        tokens, rng = self.model.redraw(batch), new_rng()
+        kinds = self.model.config.lexicon_indices(self.model.config.scheme.types)
         tokens = with_strays(tokens, rng.choice(kinds, rng.poisson(STRAYS * len(tokens))), rng)
         return garbled(tokens, NOISE, self._all_ids, rng)

@@ -24,7 +24,7 @@ from ..tagging import Reader, Tagger
 from ..tags import OUTSIDE, states_of
 from ..tokenization_lexbert import LexBertTokenizer
 from ..tokens import Labelled, Tokens
-from .noise import garbled
+from .noise import garbled, new_rng
 from .objectives import Objective, states_and_scores
 from .settings import Settings
 
@@ -96,7 +96,7 @@ class Rehearsal(Objective):
         return loss if number else loss + self._weight * self._distance(batch)
 
     def _distance(self, batch: Labelled) -> Tensor:
-        rng, tokens = np.random.default_rng(int(torch.randint(2**62, ()))), self.model.redraw(batch)
+        rng, tokens = new_rng(), self.model.redraw(batch)
         known = replace(tokens, matches=tokens.matches[tokens.matches.type < self._types])
         noisy = garbled(known, NOISE, self._all_ids, rng)
         (old_states, wanted), (states, given) = self._recall(noisy), states_and_scores(self.model, noisy)

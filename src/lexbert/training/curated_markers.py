@@ -14,7 +14,7 @@ from ..modeling_lexbert import LexBertForTokenClassification
 from ..tags import TagScheme
 from ..tokens import Labelled
 from .batches import draw_batches
-from .noise import with_strays
+from .noise import new_rng, with_strays
 
 STEPS, TEXTS = 64, 16  # in each step
 RATE = 0.25  # times the spread of the token embeddings, to which markers are added
@@ -29,11 +29,11 @@ def teach_curated_markers(
     quickly: Callable[[], AbstractContextManager[Any]],
 ) -> None:
     """`model` has no gradients. A forward pass has at most `batch_size` texts, and runs in `quickly`."""
-    encoder, scheme, rng = model.lexbert, model.config.scheme, np.random.default_rng(int(torch.randint(2**62, ())))
+    encoder, scheme, rng = model.lexbert, model.config.scheme, new_rng()
     weight = encoder.marker_embeddings.weight.requires_grad_(True)
     optimizer = torch.optim.Adam([weight], RATE * float(model.get_input_embeddings().weight.std()))
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, STEPS)
-    kinds = np.array(list(map(model.config.lexicon_types.index, scheme.types)))
+    kinds = np.array(model.config.lexicon_indices(scheme.types))
     drawn = rng.choice(len(dataset.tokens), STEPS * TEXTS, p=_chances(dataset, scheme))
     steps = draw_batches(dataset.tokens.lengths[drawn].tolist(), TEXTS, STEPS, int(rng.integers(2**62)))
     model.train()

@@ -73,7 +73,7 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
     window = min(config.window, max(MIN_WINDOW, usual_length)) if old is None else config.window
     is_new_fused = old is None and config.marking == "fused"
     ignored = _ignored_types(dataset, tokenizer) if is_new_fused else []
-    kinds = list(map(config.lexicon_types.index, ignored))
+    kinds = config.lexicon_indices(ignored)
     dataset = without_types(dataset, kinds)
     untaught = set(_survey(model, dataset, dev)).difference(ignored, () if old is None else old.config.lexicon_types)
     model.lexbert.markers[kinds, 0] = 0
@@ -88,7 +88,7 @@ def set_up_lexbert(inputs: Inputs, settings: Settings, start: Start | None = Non
     def prepare_for_tagging(scored: LexBertForTokenClassification) -> None:
         scored.config.window = window
         if edits_come_last:  # until then, a curated entry counts as a bulk one
-            scored.lexbert.markers[list(map(config.lexicon_types.index, untaught)), 0] = 0
+            scored.lexbert.markers[config.lexicon_indices(untaught), 0] = 0
             scored.lexbert.markers[:, 1] = scored.lexbert.markers[:, 0]
         scored.lexbert.derive_bulk_markers(untaught)
 

@@ -3,10 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from ..arrays import Ints
 from ..entries import Strength
 from ..tokens import Matches, Tokens
+
+
+def new_rng() -> np.random.Generator:
+    """Seeded from torch, so that it follows the seed of the run."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
 def garbled(tokens: Tokens, share: float, all_ids: Ints, rng: np.random.Generator) -> Tokens:

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, h, latestOnly, link, onTyping, pager, refill, say, table } from "./dom.js";
-import { STRENGTHS, editEntry } from "./entry.js";
+import { editEntry, STRENGTHS } from "./entry.js";
 import { askAbout, describe, onFileChosen, select } from "./files.js";
 import { mark } from "./spans.js";
 import { collection, poll, workspace } from "./state.js";

@@ -1,6 +1,6 @@
 // The frame around the views. A view has `show`, for when it is entered, and can have `refresh`, for news.
 
-import { OfflineError, call } from "./api.js";
+import { call, OfflineError } from "./api.js";
 import * as counts from "./counts.js";
 import * as dictionary from "./dictionary.js";
 import { $, fill, h, options, say, translatePage } from "./dom.js";

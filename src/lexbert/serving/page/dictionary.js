@@ -1,11 +1,11 @@
 // The dictionary as a table, importing into it, and the names that it lacks.
 
 import { call } from "./api.js";
-import { $, h, latestOnly, link, onTyping, pager, refill, say, table } from "./dom.js";
+import { $, drawPager, h, latestOnly, linkButton, onTyping, refill, showMessage, table } from "./dom.js";
 import { editEntry, STRENGTHS } from "./entry.js";
-import { askAbout, describe, onFileChosen, select } from "./files.js";
+import { describeFile, labelledSelect, onFileChosen, openFileDialog } from "./files.js";
 import { mark } from "./spans.js";
-import { collection, poll, workspace } from "./state.js";
+import { currentCollection, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
 const PAGE = 50;
@@ -42,29 +42,29 @@ async function showEntries(from = 0) {
 function drawEntries(found) {
   const alias = ({ word, type, id, name }) => editEntry({ type, id, name: name || word });
   const actions = (entry) => [
-    link(t.edit, () => editEntry(entry, entry)),
-    !entry.pattern && entry.strength !== "block" && link(t.addAlias, () => alias(entry)),
-    link(t.remove, () => editEntry(null, entry)),
+    linkButton(t.edit, () => editEntry(entry, entry)),
+    !entry.pattern && entry.strength !== "block" && linkButton(t.addAlias, () => alias(entry)),
+    linkButton(t.remove, () => editEntry(null, entry)),
   ];
   const rows = found.slice(0, PAGE).map((entry) => [...cells(entry), actions(entry)]);
   refill($("#entries"), table([...HEADER, ""], rows));
   const page = { offset, shown: rows.length, hasMore: found.length > PAGE };
-  pager($("#entries-pager"), page, (step) => showEntries(offset + step * PAGE));
+  drawPager($("#entries-pager"), page, (step) => showEntries(offset + step * PAGE));
 }
 
 async function showSuggestions() {
-  if (!collection()) return drawSuggestions([]);
-  await latestSuggestions(call("GET", `collections/${collection().id}/suggestions`), drawSuggestions);
+  if (!currentCollection()) return drawSuggestions([]);
+  await latestSuggestions(call("GET", `collections/${currentCollection().id}/suggestions`), drawSuggestions);
 }
 
 function drawSuggestions(found) {
   const item = ({ word, type, occurrences, near }) => {
-    const aliases = near.map(({ id, name }) => link(t.asAlias(name), () => editEntry({ word, type, id, name })));
-    const dismiss = link(t.dismiss, () => call("DELETE", "suggestions", { word, type }).then(poll));
+    const aliases = near.map(({ id, name }) => linkButton(t.asAlias(name), () => editEntry({ word, type, id, name })));
+    const dismiss = linkButton(t.dismiss, () => call("DELETE", "suggestions", { word, type }).then(poll));
     const actions = h(
       "div",
       {},
-      link(t.accept, () => editEntry({ word, type })),
+      linkButton(t.accept, () => editEntry({ word, type })),
       aliases,
       dismiss,
     );
@@ -89,11 +89,11 @@ async function importFile(file) {
     all.setAttribute("list", "types");
     const isNew = h("input", { name: "new_type", type: "checkbox", value: "true" });
     const strengths = STRENGTHS.map((value) => [value, t[value]]);
-    const roles = columns.length ? ROLES.map((role) => select(`as-${role}`, t[role], choices)) : [];
+    const roles = columns.length ? ROLES.map((role) => labelledSelect(`as-${role}`, t[role], choices)) : [];
     return [
       ...roles,
       h("label", {}, h("span", {}, t.typeOfAll), all),
-      select("strength", t.strength, strengths, workspace.takes_evidence ? "curated" : "force"),
+      labelledSelect("strength", t.strength, strengths, workspace.takes_evidence ? "curated" : "force"),
       h("label.tick", {}, isNew, t.newType),
     ];
   };
@@ -102,11 +102,11 @@ async function importFile(file) {
     return [h("p", {}, t.wouldImport(read, added)), h("div.scroll", {}, table(HEADER, entries.map(cells)))];
   };
   const accept = async (choices) => {
-    say(t.imported((await send(choices, false)).added));
+    showMessage(t.imported((await send(choices, false)).added));
     await poll();
   };
   const plain = { sheets: [], rows: [], header: 0 }; // a list of words need not be a table
-  askAbout(file, await describe(file).catch(() => plain), {
+  openFileDialog(file, await describeFile(file).catch(() => plain), {
     label: t.import,
     mayLackHeader: true,
     fields,

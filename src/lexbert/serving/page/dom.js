@@ -25,10 +25,10 @@ export function refill(element, ...children) {
   if (index >= 0) (buttons()[index] ?? buttons().at(-1))?.focus({ preventScroll: true });
 }
 
-export const link = (label, onclick) => h("button.link", { type: "button", onclick }, label);
+export const linkButton = (label, onclick) => h("button.link", { type: "button", onclick }, label);
 
 /** Each choice is a value, or a value and its label. */
-export function options(select, choices, value = select.value) {
+export function setOptions(select, choices, value = select.value) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
   if (select.dataset.choices !== JSON.stringify(pairs)) {
     // or a list that is open would close
@@ -64,7 +64,7 @@ export function table(header, rows) {
 }
 
 /** `turn` gets 1 or -1. */
-export function pager(element, { offset, shown, total, hasMore = offset + shown < total }, turn) {
+export function drawPager(element, { offset, shown, total, hasMore = offset + shown < total }, turn) {
   const button = (label, step, isOn) => h("button", { disabled: !isOn, onclick: () => turn(step) }, label);
   const range = shown > 0 && h("span.quiet", {}, t.range(offset + 1, offset + shown, total));
   const hasPages = offset > 0 || hasMore;
@@ -102,7 +102,7 @@ export function setOutcome(dialog, { content = [], error = null, isBusy = false 
 }
 
 /** An error stays until the next action. */
-export function say(message = "", isError = false) {
+export function showMessage(message = "", isError = false) {
   Object.assign($("#message"), { textContent: message, className: isError ? "error" : "" });
 }
 

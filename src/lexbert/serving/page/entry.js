@@ -2,8 +2,8 @@
 
 import { call } from "./api.js";
 import { $, fill, h, onTyping, setOutcome } from "./dom.js";
-import { effectsOf } from "./preview.js";
-import { collection, poll, workspace } from "./state.js";
+import { previewEdit } from "./preview.js";
+import { currentCollection, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
 export const STRENGTHS = ["curated", "force", "block", "bulk"];
@@ -48,8 +48,8 @@ function change() {
 
 /** The type that the word has in the collection, if it has just one. */
 async function taggedType(word) {
-  if (!word || !collection()) return "";
-  const { rows } = await call("GET", `collections/${collection().id}/rows`, { search: word, limit: 100 });
+  if (!word || !currentCollection()) return "";
+  const { rows } = await call("GET", `collections/${currentCollection().id}/rows`, { search: word, limit: 100 });
   const own = rows.flatMap((row) => row.entities).filter((entity) => entity.word.toLowerCase() === word.toLowerCase());
   const types = new Set(own.map((entity) => entity.entity_group));
   return types.size === 1 ? own[0].entity_group : "";
@@ -72,7 +72,7 @@ async function preview() {
     }
     const body = change();
     if (!body) return setOutcome(dialog, {});
-    for await (const { content, hasAllReviews } of effectsOf(body)) {
+    for await (const { content, hasAllReviews } of previewEdit(body)) {
       if (!isCurrent()) return;
       setOutcome(dialog, { content, isBusy: !hasAllReviews });
       if (hasAllReviews && document.activeElement === $("#entry-title")) $("#apply").focus();

@@ -1,7 +1,7 @@
 // Choosing a file, and then its sheet and columns. Texts and dictionaries share the dialog.
 
 import { call } from "./api.js";
-import { $, fill, h, latestOnly, options, setOutcome, table } from "./dom.js";
+import { $, fill, h, latestOnly, setOptions, setOutcome, table } from "./dom.js";
 import { workspace } from "./state.js";
 import { t } from "./words.js";
 
@@ -20,13 +20,13 @@ export function onFileChosen(button, input, action) {
   };
 }
 
-export const describe = (file, sheet) => call("POST", "columns", { name: file.name, sheet }, file);
+export const describeFile = (file, sheet) => call("POST", "columns", { name: file.name, sheet }, file);
 
-export const select = (name, label, choices, value = "") =>
-  h("label", {}, h("span", {}, label), options(h("select", { name, ariaLabel: label }), choices, value));
+export const labelledSelect = (name, label, choices, value = "") =>
+  h("label", {}, h("span", {}, label), setOptions(h("select", { name, ariaLabel: label }), choices, value));
 
 /** What the server takes for a column: its heading, by which it also finds the header, or else its number. */
-function named(header, index) {
+function columnName(header, index) {
   const name = header[index];
   return name && header.indexOf(name) === header.lastIndexOf(name) ? name : String(index + 1);
 }
@@ -35,7 +35,7 @@ function named(header, index) {
  * `fields` makes the controls for a sheet, `check` anything to show about the choices, and `accept` acts on them.
  * The dialog stays open with the message of any that fails.
  */
-export function askAbout(file, description, { label, mayLackHeader, fields, check = async () => [], accept }) {
+export function openFileDialog(file, description, { label, mayLackHeader, fields, check = async () => [], accept }) {
   const choices = () => ({ name: file.name, ...Object.fromEntries(new FormData(form)) });
   const attempt = (work) => {
     setOutcome(dialog, { content: h("p.quiet", {}, t.reading(file.name)), isBusy: true });
@@ -50,14 +50,14 @@ export function askAbout(file, description, { label, mayLackHeader, fields, chec
     const asksForHeader = rows.length > 1 && !/\.(jsonl?|ndjson|parquet)$/i.test(file.name);
     const width = Math.max(0, ...rows.map((cells) => cells.length));
     const below = rows.slice(header + 1);
-    const columns = Array.from({ length: width }, (_, index) => named(rows[header] ?? [], index));
+    const columns = Array.from({ length: width }, (_, index) => columnName(rows[header] ?? [], index));
     const starts = rows.map((cells, index) => [index, cells.filter(Boolean).join(", ").slice(0, 40)]);
     if (mayLackHeader) starts.push([-1, t.none]);
     const focused = document.activeElement.name;
     fill(
       $("#file-fields"),
-      sheets.length > 1 && select("sheet", t.sheet, sheets, sheet),
-      asksForHeader && select("header", t.header, starts, header),
+      sheets.length > 1 && labelledSelect("sheet", t.sheet, sheets, sheet),
+      asksForHeader && labelledSelect("header", t.header, starts, header),
       fields({ columns, rows: below, field: description.field }),
     );
     fill(
@@ -69,7 +69,7 @@ export function askAbout(file, description, { label, mayLackHeader, fields, chec
   };
   form.onchange = ({ target }) =>
     attempt(async () => {
-      if (target.name === "sheet") description = await describe(file, target.value);
+      if (target.name === "sheet") description = await describeFile(file, target.value);
       if (target.name === "sheet" || target.name === "header") {
         draw(target.name === "sheet" ? description.header : Number(target.value));
       }

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { $, fill, h, latestOnly } from "./dom.js";
-import { identity, mark } from "./spans.js";
+import { identityLabel, mark } from "./spans.js";
 import { workspace } from "./state.js";
 import { t } from "./words.js";
 
@@ -27,7 +27,7 @@ let answer;
  * Resolves to `{action, type}`. The action is `tag`, `nest`, `delete`, a strength, or empty if the box was dismissed.
  * `entity` is the one that has just this span, and `replaced` are those that the span overlaps.
  */
-export function askWhat({ word, range, entity, replaced, canNest }) {
+export function askForCorrection({ word, range, entity, replaced, canNest }) {
   const chosen = (entity ?? replaced[0])?.entity_group ?? lastType ?? workspace.types[0];
   const choice = (value, index) => {
     const label = mark(value, index < 9 && h("kbd", {}, index + 1), ` ${value}`);
@@ -59,7 +59,7 @@ async function showEntries(word) {
   $("#fix-facts").textContent = "\u00a0"; // so that the buttons do not move when the reply comes
   await latest(call("GET", "lexicon", { search: word.slice(0, 200), limit: 5 }), (entries) => {
     const own = entries.filter((entry) => entry.word.toLowerCase() === word.toLowerCase());
-    const described = own.map((entry) => `${t[entry.strength]} ${entry.type} ${identity(entry)}`.trim());
+    const described = own.map((entry) => `${t[entry.strength]} ${entry.type} ${identityLabel(entry)}`.trim());
     $("#fix-facts").textContent = own.length ? t.inDictionary(described.join(", ")) : t.notInDictionary;
   });
 }

@@ -3,10 +3,10 @@
 import { call, OfflineError } from "./api.js";
 import * as counts from "./counts.js";
 import * as dictionary from "./dictionary.js";
-import { $, fill, h, options, say, translatePage } from "./dom.js";
+import { $, fill, h, setOptions, showMessage, translatePage } from "./dom.js";
 import * as download from "./download.js";
 import * as open from "./open.js";
-import { address, collection, events, go, place, poll, workspace } from "./state.js";
+import { currentCollection, events, hashFor, hashParams, navigate, poll, workspace } from "./state.js";
 import * as texts from "./texts.js";
 import { language, t } from "./words.js";
 
@@ -20,16 +20,16 @@ let isRefreshing = false;
 let hasNews = false;
 
 function currentView() {
-  const view = Object.hasOwn(VIEWS, place().view) ? place().view : "texts";
-  return NEED_TEXTS.includes(view) && !collection() ? "open" : view;
+  const view = Object.hasOwn(VIEWS, hashParams().view) ? hashParams().view : "texts";
+  return NEED_TEXTS.includes(view) && !currentCollection() ? "open" : view;
 }
 
 async function render(hasMoved) {
   if (!workspace.collections) return;
   const view = currentView();
-  const id = collection()?.id;
+  const id = currentCollection()?.id;
   // The address names the collection, or one that another tab adds would take its place.
-  if (id) history.replaceState(null, "", address(view, { ...place(), view, collection: id }));
+  if (id) history.replaceState(null, "", hashFor(view, { ...hashParams(), view, collection: id }));
   drawFrame(view);
   const isNew = shown !== `${view} ${id}`;
   shown = `${view} ${id}`;
@@ -47,7 +47,7 @@ async function refresh() {
       hasNews = false;
       const start = performance.now();
       await VIEWS[currentView()].refresh?.();
-      const rest = collection()?.stale ? REST_FACTOR * (performance.now() - start) : 0;
+      const rest = currentCollection()?.stale ? REST_FACTOR * (performance.now() - start) : 0;
       await new Promise((resolve) => setTimeout(resolve, rest));
     }
   } finally {
@@ -60,7 +60,7 @@ function drawFrame(view) {
   $("#model").textContent = workspace.model;
   for (const link of document.querySelectorAll("nav a")) {
     const name = link.dataset.view;
-    Object.assign(link, { href: address(name), hidden: NEED_TEXTS.includes(name) && !collection() });
+    Object.assign(link, { href: hashFor(name), hidden: NEED_TEXTS.includes(name) && !currentCollection() });
     link.ariaCurrent = name === view ? "page" : null;
     $(`#${name}`).hidden = name !== view;
   }
@@ -69,17 +69,17 @@ function drawFrame(view) {
     workspace.types.map((value) => h("option", { value })),
   );
   drawLastEdit();
-  $("#collection-bar").hidden = view === "open" || !collection();
-  if (!collection()) return;
-  const { id, size, stale, reviewed } = collection();
-  options(
+  $("#collection-bar").hidden = view === "open" || !currentCollection();
+  if (!currentCollection()) return;
+  const { id, size, stale, reviewed } = currentCollection();
+  setOptions(
     $("#collection"),
     workspace.collections.map((each) => [each.id, each.name]),
     id,
   );
   Object.assign($("#progress"), { hidden: !stale, max: size, value: size - stale });
   $("#progress-text").textContent = stale ? t.tagging(size - stale, size) : t.size(size, reviewed);
-  $("#agreement").textContent = download.agreement();
+  $("#agreement").textContent = download.agreementText();
 }
 
 function drawLastEdit() {
@@ -100,13 +100,13 @@ events.addEventListener("poll", ({ detail: error }) => {
 });
 addEventListener("hashchange", () => render(true));
 addEventListener("focus", poll);
-addEventListener("click", (event) => event.target.closest("button, a") && say(), { capture: true });
+addEventListener("click", (event) => event.target.closest("button, a") && showMessage(), { capture: true });
 addEventListener("unhandledrejection", ({ reason }) => {
-  if (!(reason instanceof OfflineError)) say(reason.status ? t.refused(reason.message) : reason.message, true);
+  if (!(reason instanceof OfflineError)) showMessage(reason.status ? t.refused(reason.message) : reason.message, true);
   poll();
 });
 for (const button of document.querySelectorAll(".cancel")) button.onclick = () => button.closest("dialog").close();
-$("#collection").onchange = ({ target }) => go(currentView(), { collection: target.value });
+$("#collection").onchange = ({ target }) => navigate(currentView(), { collection: target.value });
 $("#hide-edit").onclick = () => {
   hiddenAt = workspace.lexicon_revision;
   drawLastEdit();

@@ -2,9 +2,9 @@
 
 import { call } from "./api.js";
 import { $, fill } from "./dom.js";
-import { askAbout, describe, onFileChosen, select } from "./files.js";
+import { describeFile, labelledSelect, onFileChosen, openFileDialog } from "./files.js";
 import { beforeAndAfter } from "./preview.js";
-import { go, poll, workspace } from "./state.js";
+import { navigate, poll, workspace } from "./state.js";
 import { language, t } from "./words.js";
 
 const EXAMPLES = {
@@ -26,7 +26,7 @@ export function show() {
 async function add(file, choices) {
   const { id } = await call("POST", "collections", { name: file.name, ...choices }, file);
   await poll();
-  go("texts", { collection: id });
+  navigate("texts", { collection: id });
 }
 
 async function whileReading(file, action) {
@@ -45,15 +45,15 @@ async function addText(text) {
 }
 
 async function open(file) {
-  const description = await describe(file);
+  const description = await describeFile(file);
   if (!description.rows.length && description.sheets.length < 2) return add(file);
   const fields = ({ columns, rows, field }) => {
     const length = (index) => rows.reduce((sum, cells) => sum + (cells[index]?.length ?? 0), 0);
     const longest = columns.reduce((best, _, index) => (length(index) > length(best) ? index : best), 0);
-    return select("field", t.textColumn, columns, columns.includes(field) ? field : columns[longest]);
+    return labelledSelect("field", t.textColumn, columns, columns.includes(field) ? field : columns[longest]);
   };
   const accept = ({ sheet, field }) => add(file, { sheet, field });
-  askAbout(file, description, { label: t.openTable, fields, accept });
+  openFileDialog(file, description, { label: t.openTable, fields, accept });
 }
 
 function keepDraft() {

@@ -2,15 +2,15 @@
 
 import { call } from "./api.js";
 import { fill, h } from "./dom.js";
-import { highlighted } from "./spans.js";
-import { collection, workspace } from "./state.js";
+import { markedText } from "./spans.js";
+import { currentCollection, workspace } from "./state.js";
 import { t } from "./words.js";
 
 const SHOWN_EFFECTS = 200; // of each verdict. The others are only counted.
 const CONTEXT = 20; // characters around a change
 
 /** Yields `{content, hasAllReviews}` after each part. The content is the same elements each time. */
-export async function* effectsOf(change) {
+export async function* previewEdit(change) {
   const counts = { breaks: 0, changes: 0, fixes: 0 };
   const lists = { breaks: h("ol"), changes: h("ol"), fixes: h("ol") };
   const [headline, verdicts, progress, more] = [h("strong"), h("p"), h("p.quiet"), h("p.quiet")];
@@ -20,7 +20,7 @@ export async function* effectsOf(change) {
     ...Object.values(lists),
     more,
   ];
-  const query = { collection: collection()?.id, offset: 0 };
+  const query = { collection: currentCollection()?.id, offset: 0 };
   for (;;) {
     const { total, reviews, tried, effects } = await call("POST", "preview", query, change);
     for (const effect of effects) {
@@ -28,7 +28,10 @@ export async function* effectsOf(change) {
     }
     const [isWhole, hasAllReviews] = [tried >= total, tried >= reviews];
     const isHarmless = hasAllReviews && !counts.breaks && workspace.reviews.count > 0;
-    fill(headline, collection() && (isWhole ? t.wouldChange(counts.changes) : t.wouldChangeSoFar(counts.changes)));
+    fill(
+      headline,
+      currentCollection() && (isWhole ? t.wouldChange(counts.changes) : t.wouldChangeSoFar(counts.changes)),
+    );
     fill(
       verdicts,
       counts.breaks > 0 && h("span.breaks", {}, t.wouldBreak(counts.breaks), " "),
@@ -70,7 +73,7 @@ export function beforeAndAfter(text, before, after) {
   });
   const side = (name, entities) => {
     const inside = entities.filter(({ start, end }) => from <= start && end <= to).map(moved);
-    const paragraph = highlighted(characters.slice(from, to).join(""), inside);
+    const paragraph = markedText(characters.slice(from, to).join(""), inside);
     for (const element of paragraph.querySelectorAll("mark")) element.classList.toggle("same", element.entity.isSame);
     paragraph.prepend(from > 0 ? "…" : "");
     paragraph.append(to < characters.length ? "…" : "");

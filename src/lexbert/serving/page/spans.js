@@ -11,13 +11,13 @@ export function mark(type, ...children) {
   return element;
 }
 
-export function identity({ word, id, ids, name }) {
+export function identityLabel({ word, id, ids, name }) {
   const facts = [name !== word && name, id ?? ids?.join(" / ")].filter(Boolean).join(" ");
   return facts && `= ${facts}`;
 }
 
 /** A paragraph whose text is exactly `text`. Each of its marks has its `entity`, and they nest as those do. */
-export function highlighted(text, entities, withScores = false) {
+export function markedText(text, entities, withScores = false) {
   const characters = [...text];
   const waiting = [...entities].sort((a, b) => b.start - a.start || a.end - b.end); // the next one is last
   const filled = (element, start, end) => {
@@ -25,7 +25,7 @@ export function highlighted(text, entities, withScores = false) {
     while (waiting.at(-1)?.start < end) {
       const entity = waiting.pop();
       element.append(characters.slice(done, entity.start).join(""));
-      element.append(filled(labelled(entity, withScores), entity.start, entity.end));
+      element.append(filled(entityMark(entity, withScores), entity.start, entity.end));
       done = entity.end;
     }
     element.append(characters.slice(done, end).join(""));
@@ -34,26 +34,26 @@ export function highlighted(text, entities, withScores = false) {
   return filled(h("p.text", { dir: "auto" }), 0, characters.length);
 }
 
-function labelled(entity, withScore) {
+function entityMark(entity, withScore) {
   const element = Object.assign(mark(entity.entity_group), { entity });
-  const facts = [entity.entity_group, withScore && entity.score.toFixed(2), identity(entity)];
+  const facts = [entity.entity_group, withScore && entity.score.toFixed(2), identityLabel(entity)];
   element.dataset.facts = facts.filter(Boolean).join(" ");
   return element;
 }
 
-export const holds = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
+export const contains = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
 export const overlap = (a, b) => a.start < b.end && b.start < a.end;
-export const cross = (a, b) => overlap(a, b) && !holds(a, b) && !holds(b, a);
+export const cross = (a, b) => overlap(a, b) && !contains(a, b) && !contains(b, a);
 
 /** The shortest of the entities that hold the span. */
 export function innermost(entities, span) {
-  return entities.filter((entity) => holds(entity, span)).sort((a, b) => b.start - a.start || a.end - b.end)[0];
+  return entities.filter((entity) => contains(entity, span)).sort((a, b) => b.start - a.start || a.end - b.end)[0];
 }
 
 /** The entities whose edges a new span moves: those that it crosses or outgrows, or else the one that it shortens. */
 export function replacedBy(span, entities) {
-  const cut = entities.filter((entity) => overlap(entity, span) && !holds(entity, span));
-  const outermost = cut.filter((entity) => !cut.some((other) => other !== entity && holds(other, entity)));
+  const cut = entities.filter((entity) => overlap(entity, span) && !contains(entity, span));
+  const outermost = cut.filter((entity) => !cut.some((other) => other !== entity && contains(other, entity)));
   const replaced = cut.filter((entity) => cross(entity, span) || outermost.includes(entity));
   return replaced.length ? replaced : [innermost(entities, span)].filter(Boolean);
 }

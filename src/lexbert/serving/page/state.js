@@ -30,18 +30,18 @@ export async function poll() {
   timer = setTimeout(poll, !error && workspace.collections.some((each) => each.stale) ? BUSY_MS : IDLE_MS);
 }
 
-export const place = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+export const hashParams = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 /** The one in the address, or else the newest. */
-export function collection() {
-  return workspace.collections.find((each) => String(each.id) === place().collection) ?? workspace.collections[0];
+export function currentCollection() {
+  return workspace.collections.find((each) => String(each.id) === hashParams().collection) ?? workspace.collections[0];
 }
 
-export function address(view, more = {}) {
-  const pairs = Object.entries({ view, collection: collection()?.id, ...more });
+export function hashFor(view, more = {}) {
+  const pairs = Object.entries({ view, collection: currentCollection()?.id, ...more });
   return `#${new URLSearchParams(pairs.filter(([, value]) => value))}`;
 }
 
-export function go(view, more) {
-  location.hash = address(view, more);
+export function navigate(view, more) {
+  location.hash = hashFor(view, more);
 }

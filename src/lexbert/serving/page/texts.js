@@ -1,11 +1,11 @@
 // The rows of a collection, and correcting them by mouse or by keyboard.
 
 import { call } from "./api.js";
-import { $, fill, h, latestOnly, link, onTyping, options, pager } from "./dom.js";
+import { $, drawPager, fill, h, latestOnly, linkButton, onTyping, setOptions } from "./dom.js";
 import { editEntry } from "./entry.js";
-import { askWhat } from "./fix.js";
-import { cross, highlighted, innermost, rangeOf, replacedBy, selectedSpan } from "./spans.js";
-import { collection, go, place, poll, workspace } from "./state.js";
+import { askForCorrection } from "./fix.js";
+import { cross, innermost, markedText, rangeOf, replacedBy, selectedSpan } from "./spans.js";
+import { currentCollection, hashParams, navigate, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
 const PAGE = 25;
@@ -28,16 +28,16 @@ export async function show() {
 }
 
 /** While a collection is tagged its order keeps changing, but not under the mouse. */
-const isHeld = () => isPinned || (collection().stale > 0 && Boolean($(".row:hover", list)));
+const isHeld = () => isPinned || (currentCollection().stale > 0 && Boolean($(".row:hover", list)));
 
 export async function refresh() {
-  const { search, type, below, reviewed, order, group, name, offset = 0 } = place();
-  options(filters.elements.type, [["", t.anyType], ...workspace.types]);
+  const { search, type, below, reviewed, order, group, name, offset = 0 } = hashParams();
+  setOptions(filters.elements.type, [["", t.anyType], ...workspace.types]);
   for (const key of FILTERS) {
-    if (filters.elements[key] !== document.activeElement) filters.elements[key].value = place()[key] ?? "";
+    if (filters.elements[key] !== document.activeElement) filters.elements[key].value = hashParams()[key] ?? "";
   }
   Object.assign($("#group"), { hidden: !group, textContent: `${name} ✕` });
-  const path = `collections/${collection().id}/rows`;
+  const path = `collections/${currentCollection().id}/rows`;
   const query = { search, type, below, reviewed, order, group, offset, limit: PAGE };
   const wanted = JSON.stringify([path, query]);
   const keepsRows = () => foundBy === wanted && found.length > 0 && isHeld();
@@ -46,10 +46,10 @@ export async function refresh() {
 
   await latest(call("GET", path, query), ({ total, rows }) => {
     if (keepsRows()) return refresh();
-    if (!rows.length && total > 0) return go("texts", { ...place(), offset: 0 });
+    if (!rows.length && total > 0) return navigate("texts", { ...hashParams(), offset: 0 });
     [found, foundBy, isPinned] = [rows, wanted, false];
     fill(list, rows.length ? rows.map((row) => draw(h("li.row", { tabIndex: 0 }), row)) : h("li.empty", {}, t.nothing));
-    pager($("#rows-pager"), { offset: Number(offset), shown: rows.length, total }, turn);
+    drawPager($("#rows-pager"), { offset: Number(offset), shown: rows.length, total }, turn);
     if (takesFocus) focusRow($(".row", list));
     takesFocus = false;
   });
@@ -61,10 +61,10 @@ function draw(item, row) {
   item.classList.toggle("stale", row.stale && !row.reviewed);
   const withdraw = async () => changed(await call("DELETE", `rows/${row.id}/review`));
   const state = row.reviewed
-    ? [h("span.fixes", {}, `✓ ${t.reviewed}`), link(t.withdraw, withdraw)]
+    ? [h("span.fixes", {}, `✓ ${t.reviewed}`), linkButton(t.withdraw, withdraw)]
     : h("button", { disabled: row.stale, onclick: () => review(row, row.entities) }, row.stale ? t.waiting : t.confirm);
   const hadFocus = item.contains(document.activeElement);
-  fill(item, h("span.quiet", {}, row.number), highlighted(row.text, row.entities, !row.reviewed), h("div", {}, state));
+  fill(item, h("span.quiet", {}, row.number), markedText(row.text, row.entities, !row.reviewed), h("div", {}, state));
   if (hadFocus) item.focus({ preventScroll: true });
   if (hadFocus && cursor) showCursor(item);
   return item;
@@ -84,11 +84,11 @@ function changed(row) {
 
 /** Rows that were reviewed on this page have left their places in the order, so the next page starts earlier. */
 function turn(step) {
-  const { reviewed, order, offset = 0 } = place();
+  const { reviewed, order, offset = 0 } = hashParams();
   const hasLeft = (row, index) => row.reviewed !== list.children[index].row.reviewed;
   const left = reviewed || !order ? found.filter(hasLeft).length : 0;
   const next = step > 0 ? Number(offset) + found.length - left : Math.max(0, offset - PAGE);
-  history.pushState(null, "", `#${new URLSearchParams({ ...place(), offset: next })}`);
+  history.pushState(null, "", `#${new URLSearchParams({ ...hashParams(), offset: next })}`);
   scrollTo(0, 0);
   return show();
 }
@@ -117,7 +117,13 @@ async function correct(item, selected) {
   const canNest = replaced.length > 0 && !replaced.some((each) => cross(each, span));
   const word = characters.slice(start, end).join("");
   item.focus({ preventScroll: true }); // a dialog gives the focus back to where it was
-  const { action, type } = await askWhat({ word, range: rangeOf($(".text", item), span), entity, replaced, canNest });
+  const { action, type } = await askForCorrection({
+    word,
+    range: rangeOf($(".text", item), span),
+    entity,
+    replaced,
+    canNest,
+  });
   if (cursor?.item === item) select(item, cursor.head, cursor.head, true);
   const others = row.entities.filter((each) => each !== entity && (action === "nest" || !replaced.includes(each)));
   if (action === "tag" || action === "nest") await review(row, [...others, { ...span, entity_group: type }]);
@@ -218,7 +224,7 @@ list.addEventListener("pointerdown", ({ target, button }) => {
 });
 
 const chosenFilters = () => Object.fromEntries(new FormData(filters));
-options(filters.elements.below, [["", t.anyScore], ...SCORES.map((score) => [score, t.below(score)])]);
-onTyping(filters, () => $("#texts").hidden || go("texts", { ...place(), ...chosenFilters(), offset: 0 }));
+setOptions(filters.elements.below, [["", t.anyScore], ...SCORES.map((score) => [score, t.below(score)])]);
+onTyping(filters, () => $("#texts").hidden || navigate("texts", { ...hashParams(), ...chosenFilters(), offset: 0 }));
 filters.onsubmit = (event) => event.preventDefault();
-$("#group").onclick = () => go("texts", chosenFilters());
+$("#group").onclick = () => navigate("texts", chosenFilters());

@@ -84,6 +84,9 @@ async function preview() {
 
 form.onsubmit = async (event) => {
   event.preventDefault();
+  // `required` accepts a value of only spaces.
+  for (const field of [fields.word, fields.type]) field.value = field.value.trim();
+  if (editing.entry && !form.reportValidity()) return;
   startWork("");
   try {
     await call("PATCH", "lexicon", {}, change());

@@ -1,15 +1,23 @@
-// Calling the server.
+// Requests to the server, and the dialog that asks for its token.
 
-import { $, h } from "./dom.js";
+/** @import { Query, Routes } from "./types.js" */
+
+import { $, find, h } from "./dom.js";
+import { HttpError, OfflineError } from "./errors.js";
 import { t } from "./words.js";
 
-export class OfflineError extends Error {}
-
-/** The body is a file or else JSON. A refusal is thrown with the server's message. */
-async function send(method, path, query = {}, body = undefined) {
-  const pairs = Object.entries(query).flatMap(([key, value]) => [value].flat().map((each) => [key, each ?? ""]));
+/**
+ * @param {string} route A method and a path, such as "GET workspace".
+ * @param {Query} [query]
+ * @param {unknown} [body] A file is sent as it is, and anything else as JSON.
+ * @returns {Promise<Response>}
+ */
+async function send(route, query = {}, body = undefined) {
+  const [method, path] = route.split(" ");
+  const pairs = Object.entries(query).flatMap(([key, value]) => [value].flat().map((each) => [key, `${each ?? ""}`]));
   const token = sessionStorage.getItem("token");
   const isFile = body instanceof Blob;
+  /** @type {Record<string, string>} */
   const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
   const url = `${path}?${new URLSearchParams(pairs.filter(([, value]) => value !== ""))}`;
@@ -18,31 +26,45 @@ async function send(method, path, query = {}, body = undefined) {
   });
   if (reply.status === 401) {
     await askForToken(token);
-    return send(method, path, query, body);
+    return send(route, query, body);
   }
   if (reply.ok) return reply;
+  /** @type {{ error: string }} */
   const { error } = await reply.json().catch(() => ({ error: `${reply.status} ${reply.statusText}` }));
-  throw Object.assign(new Error(error), { status: reply.status });
+  throw new HttpError(error, reply.status);
 }
 
-export const call = async (...request) => (await send(...request)).json();
+/**
+ * Sends a request and returns its JSON reply. Throws an `HttpError` or an `OfflineError`.
+ * @template {keyof Routes} Route
+ * @param {Route} route
+ * @param {Parameters<Routes[Route]>} request The query, then the body.
+ * @returns {Promise<ReturnType<Routes[Route]>>}
+ */
+export async function call(route, ...request) {
+  const [query, body] = request;
+  return (await send(route, query, body)).json();
+}
 
-export async function download(name, path, query) {
-  const href = URL.createObjectURL(await (await send("GET", path, query)).blob());
-  h("a", { href, download: name }).click();
+/**
+ * Saves a reply as a file. A plain link could not send the token.
+ * @param {string} fileName
+ * @param {string} path
+ * @param {Query} [query]
+ */
+export async function download(fileName, path, query) {
+  const href = URL.createObjectURL(await (await send(`GET ${path}`, query)).blob());
+  h("a", { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-async function askForToken(refused) {
-  const dialog = $("#token");
-  if (refused !== sessionStorage.getItem("token")) return;
-  $("#token-note").textContent = refused ? t.wrongToken : t.tokenMore;
+/** @param {string | null} refusedToken */
+async function askForToken(refusedToken) {
+  if (refusedToken !== sessionStorage.getItem("token")) return; // the user has entered a new one since the request
+  const dialog = find(HTMLDialogElement, "#token");
+  $("#token-note").textContent = refusedToken ? t.wrongToken : t.tokenMore;
   if (!dialog.open) dialog.showModal();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
-  sessionStorage.setItem(
-    "token",
-    $("input", dialog)
-      .value.replace(/[^ -~]/g, "")
-      .trim(),
-  );
+  const typed = find(HTMLInputElement, "input", dialog).value;
+  sessionStorage.setItem("token", typed.replace(/[^ -~]/g, "").trim()); // other characters can make `fetch` throw
 }

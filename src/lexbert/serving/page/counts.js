@@ -1,13 +1,17 @@
-// How often each id or name occurs, and the way to its rows.
+// The Counts view: how often each id or name occurs, with a link to its rows.
+
+/** @import { Count } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, drawPager, latestOnly, linkButton, onTyping, refill, table } from "./dom.js";
+import { $, drawPager, find, latestOnly, linkButton, onTyping, refill, table } from "./dom.js";
 import { mark } from "./spans.js";
 import { currentCollection, navigate } from "./state.js";
 import { t } from "./words.js";
 
-const PAGE = 50;
+const PAGE_SIZE = 50;
+const HEADER = [t.countName, t.type, t.id, t.mentions, t.textCount, t.variants];
 
+const search = find(HTMLInputElement, "#counts-search");
 const latest = latestOnly();
 let offset = 0;
 
@@ -17,24 +21,23 @@ export async function show(from = 0) {
 }
 
 export async function refresh() {
-  const query = { search: $("#counts-search").value, offset, limit: PAGE };
-  await latest(call("GET", `collections/${currentCollection().id}/counts`, query), draw);
+  const collection = currentCollection();
+  if (!collection) return;
+  const query = { search: search.value, offset, limit: PAGE_SIZE };
+  await latest(call(`GET collections/${collection.id}/counts`, query), ({ total, counts }) => {
+    refill($("#counts-table"), table(HEADER, counts.map(cells)));
+    drawPager($("#counts-pager"), { offset, shown: counts.length, total }, (step) => show(offset + step * PAGE_SIZE));
+  });
 }
 
-function draw({ total, counts }) {
-  const cells = ({ name, type, id, possible_ids, mentions, texts, variants, group }) => [
-    linkButton(name, () => navigate("texts", { group, name })),
-    mark(type, type),
-    id || possible_ids,
-    mentions,
-    texts,
-    variants,
-  ];
-  refill(
-    $("#counts-table"),
-    table([t.countName, t.type, t.id, t.mentions, t.textCount, t.variants], counts.map(cells)),
-  );
-  drawPager($("#counts-pager"), { offset, shown: counts.length, total }, (step) => show(offset + step * PAGE));
-}
+/** @param {Count} count */
+const cells = ({ name, type, id, possible_ids, mentions, texts, variants, group }) => [
+  linkButton(name, () => navigate("texts", { group, name })),
+  mark(type, type),
+  id || possible_ids,
+  mentions,
+  texts,
+  variants,
+];
 
-onTyping($("#counts-search"), show);
+onTyping(search, show);

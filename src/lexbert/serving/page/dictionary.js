@@ -1,26 +1,35 @@
-// The dictionary as a table, importing into it, and the names that it lacks.
+// The Dictionary view: the table of entries, importing a file, and suggestions for new entries.
+
+/** @import { Choice } from "./dom.js" */
+/** @import { FileChoices } from "./files.js" */
+/** @import { Entry, FileDescription, Suggestion } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, drawPager, h, latestOnly, linkButton, onTyping, refill, showMessage, table } from "./dom.js";
-import { editEntry, STRENGTHS } from "./entry.js";
+import { $, drawPager, find, h, latestOnly, linkButton, onTyping, refill, showMessage, table } from "./dom.js";
+import { defaultStrength, editEntry, removeEntry, STRENGTHS } from "./entry.js";
 import { describeFile, labelledSelect, onFileChosen, openFileDialog } from "./files.js";
 import { mark } from "./spans.js";
 import { currentCollection, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
-const PAGE = 50;
-const ROLES = ["word", "alias", "id", "name", "type"];
+const PAGE_SIZE = 50;
 const HEADER = [t.word, t.type, t.strength, t.id, t.name];
+/** @type {("word" | "alias" | "id" | "name" | "type")[]} */
+const COLUMN_ROLES = ["word", "alias", "id", "name", "type"];
+/** @type {FileDescription} */
+const NOT_A_TABLE = { sheets: [], sheet: null, rows: [], header: 0, field: null };
 
+const search = find(HTMLInputElement, "#entries-search");
 const [latestEntries, latestSuggestions] = [latestOnly(), latestOnly()];
 let offset = 0;
-let shownRevision;
+let shownRevision = 0;
 
 export async function refresh() {
   await Promise.all([shownRevision !== workspace.lexicon_revision && showEntries(offset), showSuggestions()]);
 }
 export const show = refresh;
 
+/** @param {Entry} entry */
 const cells = ({ word, type, strength, id, name, pattern }) => [
   pattern ? h("code", {}, word) : word,
   mark(type, type),
@@ -32,89 +41,99 @@ const cells = ({ word, type, strength, id, name, pattern }) => [
 async function showEntries(from = 0) {
   offset = from;
   const revision = workspace.lexicon_revision;
-  await latestEntries(
-    call("GET", "lexicon", { search: $("#entries-search").value, offset, limit: PAGE + 1 }),
-    drawEntries,
-  );
+  // The reply has no total, so one extra entry tells whether there is a next page.
+  await latestEntries(call("GET lexicon", { search: search.value, offset, limit: PAGE_SIZE + 1 }), drawEntries);
   shownRevision = revision;
 }
 
-function drawEntries(found) {
-  const alias = ({ word, type, id, name }) => editEntry({ type, id, name: name || word });
-  const actions = (entry) => [
-    linkButton(t.edit, () => editEntry(entry, entry)),
-    !entry.pattern && entry.strength !== "block" && linkButton(t.addAlias, () => alias(entry)),
-    linkButton(t.remove, () => editEntry(null, entry)),
-  ];
-  const rows = found.slice(0, PAGE).map((entry) => [...cells(entry), actions(entry)]);
+/** @param {Entry[]} entries */
+function drawEntries(entries) {
+  const rows = entries.slice(0, PAGE_SIZE).map((entry) => [...cells(entry), entryButtons(entry)]);
   refill($("#entries"), table([...HEADER, ""], rows));
-  const page = { offset, shown: rows.length, hasMore: found.length > PAGE };
-  drawPager($("#entries-pager"), page, (step) => showEntries(offset + step * PAGE));
+  const page = { offset, shown: rows.length, hasMore: entries.length > PAGE_SIZE };
+  drawPager($("#entries-pager"), page, (step) => showEntries(offset + step * PAGE_SIZE));
+}
+
+/** @param {Entry} entry */
+function entryButtons(entry) {
+  const { word, type, strength, id, name, pattern } = entry;
+  return [
+    linkButton(t.edit, () => editEntry(entry, entry)),
+    !pattern && strength !== "block" && linkButton(t.addAlias, () => editEntry({ type, id, name: name || word })),
+    linkButton(t.remove, () => removeEntry(entry)),
+  ];
 }
 
 async function showSuggestions() {
-  if (!currentCollection()) return drawSuggestions([]);
-  await latestSuggestions(call("GET", `collections/${currentCollection().id}/suggestions`), drawSuggestions);
+  const collection = currentCollection();
+  if (!collection) return drawSuggestions([]);
+  await latestSuggestions(call(`GET collections/${collection.id}/suggestions`), drawSuggestions);
 }
 
-function drawSuggestions(found) {
-  const item = ({ word, type, occurrences, near }) => {
+/** @param {Suggestion[]} suggestions */
+function drawSuggestions(suggestions) {
+  const items = suggestions.map(({ word, type, occurrences, near }) => {
+    const accept = linkButton(t.accept, () => editEntry({ word, type }));
     const aliases = near.map(({ id, name }) => linkButton(t.asAlias(name), () => editEntry({ word, type, id, name })));
-    const dismiss = linkButton(t.dismiss, () => call("DELETE", "suggestions", { word, type }).then(poll));
-    const actions = h(
-      "div",
-      {},
-      linkButton(t.accept, () => editEntry({ word, type })),
-      aliases,
-      dismiss,
-    );
-    return h("li", {}, mark(type, word), h("span.quiet", {}, ` ${type} × ${occurrences}`), actions);
-  };
-  refill($("#suggestions"), found.length ? found.map(item) : h("li.quiet", {}, t.noSuggestions));
+    const dismiss = linkButton(t.dismiss, () => call("DELETE suggestions", { word, type }).then(poll));
+    const buttons = h("div", {}, accept, aliases, dismiss);
+    return h("li", {}, mark(type, word), h("span.quiet", {}, ` ${type} × ${occurrences}`), buttons);
+  });
+  refill($("#suggestions"), items.length ? items : h("li.quiet", {}, t.noSuggestions));
 }
 
+/** @param {string[]} columns */
+function importControls(columns) {
+  // "" leaves a role to the server. " " is sent as `role=`, which says that no column has that role.
+  /** @type {Choice[]} */
+  const choices = [["", t.automatic], [" ", t.none], ...columns];
+  /** @type {Choice[]} */
+  const strengths = STRENGTHS.map((value) => [value, t[value]]);
+  const roles = columns.length ? COLUMN_ROLES.map((role) => labelledSelect(`as-${role}`, t[role], choices)) : [];
+  const typeOfAll = h("input", { name: "all", autocomplete: "off" });
+  typeOfAll.setAttribute("list", "types");
+  return [
+    ...roles,
+    h("label", {}, h("span", {}, t.typeOfAll), typeOfAll),
+    labelledSelect("strength", t.strength, strengths, defaultStrength()),
+    h("label.tick", {}, h("input", { name: "new_type", type: "checkbox", value: "true" }), t.newType),
+  ];
+}
+
+/**
+ * @param {File} file
+ * @param {FileChoices} choices
+ * @param {{ dry_run: boolean }} options
+ */
+function sendImport(file, choices, { dry_run }) {
+  const { sheet, all, strength, new_type } = choices;
+  const roles = COLUMN_ROLES.flatMap((role) => {
+    const column = choices[`as-${role}`];
+    return column ? `${role}=${column.trim()}` : [];
+  });
+  const query = { name: file.name, sheet, type: all?.trim(), strength, new_type, columns: roles.join(), dry_run };
+  return call("POST lexicon/import", query, file);
+}
+
+/** @param {File} file */
 async function importFile(file) {
-  const send = ({ name, sheet, all, strength, new_type, ...chosen }, dry_run) => {
-    const roles = ROLES.filter((role) => chosen[`as-${role}`]).map((role) => `${role}=${chosen[`as-${role}`].trim()}`);
-    return call(
-      "POST",
-      "lexicon/import",
-      { name, sheet, type: all.trim(), strength, new_type, columns: roles.join(), dry_run },
-      file,
-    );
-  };
-  const fields = ({ columns }) => {
-    const choices = [["", t.automatic], [" ", t.none], ...columns];
-    const all = h("input", { name: "all", autocomplete: "off" });
-    all.setAttribute("list", "types");
-    const isNew = h("input", { name: "new_type", type: "checkbox", value: "true" });
-    const strengths = STRENGTHS.map((value) => [value, t[value]]);
-    const roles = columns.length ? ROLES.map((role) => labelledSelect(`as-${role}`, t[role], choices)) : [];
-    return [
-      ...roles,
-      h("label", {}, h("span", {}, t.typeOfAll), all),
-      labelledSelect("strength", t.strength, strengths, workspace.takes_evidence ? "curated" : "force"),
-      h("label.tick", {}, isNew, t.newType),
-    ];
-  };
-  const check = async (choices) => {
-    const { read, added, entries } = await send(choices, true);
-    return [h("p", {}, t.wouldImport(read, added)), h("div.scroll", {}, table(HEADER, entries.map(cells)))];
-  };
-  const accept = async (choices) => {
-    showMessage(t.imported((await send(choices, false)).added));
-    await poll();
-  };
-  const plain = { sheets: [], rows: [], header: 0 }; // a list of words need not be a table
-  openFileDialog(file, await describeFile(file).catch(() => plain), {
-    label: t.import,
+  const description = await describeFile(file).catch(() => NOT_A_TABLE); // it may still be a list of words
+  openFileDialog(file, description, {
+    acceptLabel: t.import,
     mayLackHeader: true,
-    fields,
-    check,
-    accept,
+    controls: ({ columns }) => importControls(columns),
+    async preview(choices) {
+      const { read, added, entries } = await sendImport(file, choices, { dry_run: true });
+      return [h("p", {}, t.wouldImport(read, added)), h("div.scroll", {}, table(HEADER, entries.map(cells)))];
+    },
+    async accept(choices) {
+      const { added } = await sendImport(file, choices, { dry_run: false });
+      showMessage(t.imported(added));
+      await poll();
+    },
   });
 }
 
-onTyping($("#entries-search"), showEntries);
-$("#add-entry").onclick = () => editEntry({ word: $("#entries-search").value });
-onFileChosen($("#choose-dictionary"), $("#dictionary-file"), importFile);
+onTyping(search, showEntries);
+$("#add-entry").onclick = () => editEntry({ word: search.value });
+onFileChosen($("#choose-dictionary"), find(HTMLInputElement, "#dictionary-file"), importFile);

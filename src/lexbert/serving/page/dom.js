@@ -1,87 +1,163 @@
-// Building elements. A string always becomes text, never HTML.
+// Finding and building elements. A string always becomes text, never HTML.
 
-import { t } from "./words.js";
+import { errorMessage } from "./errors.js";
+import { t, translate } from "./words.js";
 
-export const $ = (selector, within = document) => within.querySelector(selector);
+/** @typedef {Node | string | number | false | null | undefined} Child Empty values, except 0, are left out. */
+/** @typedef {Child | Child[]} Content */
+/** @typedef {string | [value: string | number, label: string]} Choice An option of a `<select>`. */
 
-/** `h("p.quiet", {title}, "text", element)`. Children that are null, false or empty are left out. */
+const TYPING_PAUSE_MS = 250;
+
+/**
+ * The first match of the selector. Throws if there is none, or if it is of another class.
+ * @template {Element} T
+ * @param {new () => T} type
+ * @param {string} selector
+ * @param {ParentNode} [within]
+ */
+export function find(type, selector, within = document) {
+  const element = within.querySelector(selector);
+  if (element instanceof type) return element;
+  throw new TypeError(`The page has no ${type.name} that matches ${selector}.`);
+}
+
+/**
+ * All elements of the class that match the selector.
+ * @template {Element} T
+ * @param {new () => T} type
+ * @param {string} selector
+ * @param {ParentNode} [within]
+ * @returns {T[]}
+ */
+export function findAll(type, selector, within = document) {
+  return [...within.querySelectorAll(selector)].flatMap((element) => (element instanceof type ? [element] : []));
+}
+
+/**
+ * `find`, for when the class does not matter.
+ * @param {string} selector
+ * @param {ParentNode} [within]
+ */
+export const $ = (selector, within) => find(HTMLElement, selector, within);
+
+/**
+ * Builds an element, as in `h("p.quiet", { title }, "text", child)`.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag | `${Tag}.${string}`} name The tag, followed by any classes.
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} [properties]
+ * @param {Content[]} children
+ */
 export function h(name, properties = {}, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(/** @type {Tag} */ (tag));
+  Object.assign(element, properties);
   if (classes.length) element.classList.add(...classes);
   return fill(element, ...children);
 }
 
+/**
+ * Replaces the element's children.
+ * @template {Element} T
+ * @param {T} element
+ * @param {Content[]} children
+ */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter((child) => child || child === 0));
+  element.replaceChildren(
+    ...children.flat().flatMap((child) => (typeof child === "number" ? `${child}` : child || [])),
+  );
   return element;
 }
 
-/** Like `fill`. If one of the old buttons had the focus, the one in its place gets it. */
+/**
+ * Like `fill`, but if a button had the focus, the new button in its position gets it.
+ * @param {Element} element
+ * @param {Content[]} children
+ */
 export function refill(element, ...children) {
-  const buttons = () => [...element.querySelectorAll("button")];
-  const index = buttons().indexOf(document.activeElement);
+  const buttons = () => findAll(HTMLElement, "button", element);
+  const focused = document.activeElement;
+  const index = focused instanceof HTMLElement ? buttons().indexOf(focused) : -1;
   fill(element, ...children);
   if (index >= 0) (buttons()[index] ?? buttons().at(-1))?.focus({ preventScroll: true });
 }
 
+/**
+ * @param {string} label
+ * @param {() => unknown} onclick
+ */
 export const linkButton = (label, onclick) => h("button.link", { type: "button", onclick }, label);
 
-/** Each choice is a value, or a value and its label. */
+/**
+ * @param {HTMLSelectElement} select
+ * @param {Choice[]} choices
+ * @param {string | number | null} [value] If no choice has it, the first is selected.
+ */
 export function setOptions(select, choices, value = select.value) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
+  // Replacing the options closes an open list, so it is done only when they change.
   if (select.dataset.choices !== JSON.stringify(pairs)) {
-    // or a list that is open would close
     select.dataset.choices = JSON.stringify(pairs);
-    fill(
-      select,
-      pairs.map(([value, label]) => h("option", { value }, label)),
-    );
+    const options = pairs.map(([value, label]) => h("option", { value: String(value) }, label));
+    fill(select, options);
   }
-  if (select.value !== String(value)) select.value = value;
+  if (select.value !== String(value)) select.value = String(value);
   if (select.selectedIndex < 0) select.selectedIndex = 0;
   return select;
 }
 
+/**
+ * The values of a form's controls, by name.
+ * @param {HTMLFormElement} form
+ */
+export function formValues(form) {
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+}
+
+/**
+ * @param {string[]} header
+ * @param {Content[][]} rows
+ */
 export function table(header, rows) {
   if (!rows.length) return h("p.empty", {}, t.nothing);
-  const line = (tag, cells) =>
-    h(
-      "tr",
-      {},
-      cells.map((cell) => h(cell === "" ? "td" : tag, {}, cell)),
-    );
-  return h(
-    "table",
-    {},
-    h("thead", {}, line("th", header)),
-    h(
-      "tbody",
-      {},
-      rows.map((cells) => line("td", cells)),
-    ),
-  );
+  const headings = header.map((heading) => h(heading ? "th" : "td", {}, heading));
+  const lines = rows.map((cells) => h("tr", {}, ...cells.map((cell) => h("td", {}, cell))));
+  return h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, lines));
 }
 
-/** `turn` gets 1 or -1. */
-export function drawPager(element, { offset, shown, total, hasMore = offset + shown < total }, turn) {
-  const button = (label, step, isOn) => h("button", { disabled: !isOn, onclick: () => turn(step) }, label);
+/**
+ * @param {Element} element
+ * @param {{ offset: number, shown: number, total?: number, hasMore?: boolean }} page Give `total` or `hasMore`.
+ * @param {(step: 1 | -1) => unknown} turnPage
+ */
+export function drawPager(element, { offset, shown, total = 0, hasMore = offset + shown < total }, turnPage) {
+  const previous = h("button", { disabled: offset <= 0, onclick: () => turnPage(-1) }, t.previous);
+  const next = h("button", { disabled: !hasMore, onclick: () => turnPage(1) }, t.next);
   const range = shown > 0 && h("span.quiet", {}, t.range(offset + 1, offset + shown, total));
   const hasPages = offset > 0 || hasMore;
-  refill(element, hasPages && button(t.previous, -1, offset > 0), range, hasPages && button(t.next, 1, hasMore));
+  refill(element, hasPages && previous, range, hasPages && next);
 }
 
-/** Call `action` once the typing pauses. */
+/**
+ * Calls `action` when the user pauses in typing, or at once for a control that is not typed in.
+ * @param {Element} element
+ * @param {() => unknown} action
+ */
 export function onTyping(element, action) {
-  let timer;
-  element.addEventListener("input", (event) => {
+  let timer = 0;
+  element.addEventListener("input", ({ target }) => {
+    const isChoice = target instanceof Element && target.matches("select, [type=radio], [type=checkbox]");
     clearTimeout(timer);
-    timer = setTimeout(action, event.target.matches("select, [type=radio], [type=checkbox]") ? 0 : 250);
+    timer = setTimeout(action, isChoice ? 0 : TYPING_PAUSE_MS);
   });
 }
 
-/** Replies can overtake each other. The returned function calls `use` only for the last promise that it was given. */
+/**
+ * Replies can arrive out of order. The returned function ignores all promises but the last one that it was given.
+ * @returns {<T>(promise: Promise<T>, use: (value: T) => unknown, fail?: (error: unknown) => unknown) => Promise<void>}
+ */
 export function latestOnly() {
+  /** @type {Promise<unknown>} */
   let latest;
   return async (promise, use, fail = (error) => Promise.reject(error)) => {
     latest = promise;
@@ -92,25 +168,35 @@ export function latestOnly() {
   };
 }
 
-/** Show how a dialog's work stands. While it is busy, its main button does nothing. */
-export function setOutcome(dialog, { content = [], error = null, isBusy = false }) {
-  const output = $(".outcome", dialog);
-  if (output.content !== content) fill(output, content); // or the list would scroll back
-  output.content = content;
-  $(".error", dialog).textContent = (error?.status ? t.refused(error.message) : error?.message) ?? "";
-  $(".primary", dialog).disabled = isBusy;
+/** @type {WeakMap<HTMLDialogElement, Content>} */
+const shownOutcomes = new WeakMap();
+
+/**
+ * Shows a dialog's result or error. While the dialog is busy, its main button is disabled.
+ * @param {HTMLDialogElement} dialog
+ * @param {{ content?: Content, error?: unknown, isBusy?: boolean }} outcome
+ */
+export function setOutcome(dialog, { content = [], error, isBusy = false }) {
+  // Inserting the same elements again would reset the scroll position.
+  if (shownOutcomes.get(dialog) !== content) fill($(".outcome", dialog), content);
+  shownOutcomes.set(dialog, content);
+  $(".error", dialog).textContent = error ? errorMessage(error) : "";
+  find(HTMLButtonElement, ".primary", dialog).disabled = isBusy;
 }
 
-/** An error stays until the next action. */
+/** Shows a message at the foot of the page, until the next click on a button or link. */
 export function showMessage(message = "", isError = false) {
-  Object.assign($("#message"), { textContent: message, className: isError ? "error" : "" });
+  const element = $("#message");
+  element.textContent = message;
+  element.className = isError ? "error" : "";
 }
 
 export function translatePage() {
-  for (const element of document.querySelectorAll("[data-t]")) element.textContent = t[element.dataset.t];
-  for (const element of document.querySelectorAll("[data-title]")) element.title = t[element.dataset.title];
-  for (const element of document.querySelectorAll("[data-label]")) {
-    element.ariaLabel = t[element.dataset.label];
-    if (element.matches("input, textarea")) element.placeholder = element.ariaLabel;
+  for (const element of findAll(HTMLElement, "[data-t], [data-title], [data-label]")) {
+    const { t: text, title, label } = element.dataset;
+    if (text) element.textContent = translate(text);
+    if (title) element.title = translate(title);
+    if (label) element.ariaLabel = translate(label);
+    if (label && element.matches("input, textarea")) element.setAttribute("placeholder", translate(label));
   }
 }

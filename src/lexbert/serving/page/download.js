@@ -1,13 +1,15 @@
-// Taking results and reviews away.
+// The Download view: the tagged file, the reviews, and the commands that retrain the model.
 
 import { call, download } from "./api.js";
-import { $ } from "./dom.js";
+import { $, find, findAll } from "./dom.js";
 import { currentCollection, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
-const formats = document.querySelectorAll("#formats [value]");
+const formatButtons = findAll(HTMLButtonElement, "#formats [value]");
+const reviewsButton = find(HTMLButtonElement, "#reviews");
 let isWriting = false;
 
+/** How often the model agreed with the reviews. Empty if there are none. */
 export function agreementText() {
   const { count, agreed, recent, recent_agreed } = workspace.reviews;
   return [count && t.agreement(agreed, count), count > recent && t.lately(recent_agreed, recent)]
@@ -16,31 +18,37 @@ export function agreementText() {
 }
 
 export function refresh() {
-  $("#results").hidden = !currentCollection();
-  for (const button of formats) button.disabled = isWriting || currentCollection()?.stale > 0;
-  $("#download-note").textContent = isWriting ? t.writing : currentCollection()?.stale > 0 ? t.stillTagging : "";
+  const collection = currentCollection();
+  const isTagging = Boolean(collection?.stale);
+  $("#results").hidden = !collection;
+  for (const button of formatButtons) button.disabled = isWriting || isTagging;
+  $("#download-note").textContent = isWriting ? t.writing : isTagging ? t.stillTagging : "";
   $("#export-note").hidden = !workspace.is_export;
   $("#review-score").textContent = agreementText() || t.noReviews;
-  $("#reviews").disabled = !workspace.reviews.count;
+  reviewsButton.disabled = !workspace.reviews.count;
   $("#commands").textContent = workspace.commands.join("\n");
 }
 export const show = refresh;
 
-async function save(format) {
-  const { id, name } = currentCollection();
+/** @param {string} format */
+async function downloadTagged(format) {
+  const collection = currentCollection();
+  if (!collection) return;
+  const fileName = `${collection.name.replace(/\.\w+$/, "")}.tagged.${format}`;
   isWriting = true;
   refresh();
-  await download(`${name.replace(/\.\w+$/, "")}.tagged.${format}`, `collections/${id}/download`, { format }).finally(
-    () => {
-      isWriting = false;
-      refresh();
-    },
-  );
+  try {
+    await download(fileName, `collections/${collection.id}/download`, { format });
+  } finally {
+    isWriting = false;
+    refresh();
+  }
 }
 
-for (const button of formats) button.onclick = () => save(button.value);
-$("#reviews").onclick = () => download("reviews.jsonl", "reviews");
+for (const button of formatButtons) button.onclick = () => downloadTagged(button.value);
+reviewsButton.onclick = () => download("reviews.jsonl", "reviews");
 $("#delete").onclick = async () => {
-  const { id, name } = currentCollection();
-  if (confirm(t.reallyDelete(name))) await call("DELETE", `collections/${id}`).then(poll);
+  const collection = currentCollection();
+  if (!collection || !confirm(t.reallyDelete(collection.name))) return;
+  await call(`DELETE collections/${collection.id}`).then(poll);
 };

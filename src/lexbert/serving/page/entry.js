@@ -1,81 +1,152 @@
-// The form for one edit of the dictionary, which shows what the edit would do before it is made.
+// The dialog that adds, edits or removes a dictionary entry, with a preview of the effect.
+
+/** @import { Entry, LexiconChange, NewEntry, Strength } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, fill, h, onTyping, setOutcome } from "./dom.js";
+import { $, fill, find, formValues, h, onTyping, setOutcome } from "./dom.js";
 import { previewEdit } from "./preview.js";
 import { currentCollection, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
+/** @type {Strength[]} */
 export const STRENGTHS = ["curated", "force", "block", "bulk"];
 
-const dialog = $("#entry");
-const form = $("form", dialog);
-const fields = form.elements;
-let editing; // the `entry` in the form, if there is one, and the `old` one that it replaces
-let version = 0; // it rises with every change to the form, which ends the work on the one before
+/** @type {(keyof Entry)[]} */
+const FIELDS_BUT_STRENGTH = ["word", "type", "id", "name", "pattern", "match_case"];
 
-/** Add `entry`, in the place of `old` if that is given. With only `old`, remove it. */
-export async function editEntry(entry, old = null) {
-  const { word = "", type = "", id = "", name = "", pattern, match_case, strength } = entry ?? {};
-  editing = { entry, old, isTypeChosen: Boolean(type) };
-  $("#entry-title").textContent = entry ? t[old ? "editWord" : "addWord"] : t.removeWord(old.word, old.type);
-  $("#entry-fields").hidden = form.noValidate = !entry;
-  for (const [key, value] of Object.entries({ word, type, entry_id: id, standard: name })) fields[key].value = value;
-  for (const [key, value] of Object.entries({ pattern, match_case, new_type: false })) fields[key].checked = value;
-  fields.strength.value = strength ?? (workspace.takes_evidence ? "curated" : "force");
-  dialog.showModal();
-  (!entry || (word && type) ? $("#entry-title") : fields.word).focus();
-  await preview();
+const dialog = find(HTMLDialogElement, "#entry");
+const form = find(HTMLFormElement, "form", dialog);
+const title = $("#entry-title");
+
+/** @param {string} name */
+const input = (name) => find(HTMLInputElement, `[name=${name}]`, form);
+const fields = {
+  word: input("word"),
+  type: input("type"),
+  id: input("entry_id"),
+  name: input("standard"),
+  pattern: input("pattern"),
+  matchCase: input("match_case"),
+  newType: input("new_type"),
+};
+
+/** @type {{ isRemoval: true, old: Entry } | { isRemoval: false, old?: Entry }} */
+let editing = { isRemoval: false };
+let isTypeChosen = false; // until it is, the type is guessed from the word
+let version = 0; // rises with every change to the form, so that older previews stop
+
+/** @returns {Strength} */
+export const defaultStrength = () => (workspace.takes_evidence ? "curated" : "force");
+
+/**
+ * Opens the dialog to add an entry.
+ * @param {Partial<Entry>} draft The form's first values.
+ * @param {Entry} [old] The entry to replace.
+ */
+export function editEntry(draft, old) {
+  editing = { isRemoval: false, old };
+  return openDialog(old ? t.editWord : t.addWord, draft);
 }
 
-function change() {
-  const { entry, old } = editing;
-  if (!entry) return { remove: [old] };
-  const [word, type, id, name] = ["word", "type", "entry_id", "standard"].map((key) => fields[key].value.trim());
-  if (!word || !type) return null;
-  const [pattern, new_type] = [fields.pattern.checked, fields.new_type.checked];
-  const isKnown = [...workspace.types, ...workspace.lexicon_types].some(
-    (it) => it.toLowerCase() === type.toLowerCase(),
-  );
-  if (!isKnown && !new_type) throw new Error(t.unknownType(type, workspace.types));
-  const match_case = fields.match_case.checked || (old ? false : null); // null leaves it to the lexicon
-  const added = { word, type, strength: fields.strength.value, id, name, pattern, match_case, new_type };
-  // A new strength alone needs no removal, which would also take the ids that lie beneath a block.
-  const isSame = (key) => (old[key] || "") === (added[key] || "");
-  const isReplaced = old && !["word", "type", "id", "name", "pattern", "match_case"].every(isSame);
+/**
+ * Opens the dialog to remove an entry.
+ * @param {Entry} old
+ */
+export function removeEntry(old) {
+  editing = { isRemoval: true, old };
+  return openDialog(t.removeWord(old.word, old.type), {});
+}
+
+/**
+ * @param {string} heading
+ * @param {Partial<Entry>} draft
+ */
+async function openDialog(heading, { word = "", type = "", id = "", name = "", pattern, match_case, strength }) {
+  isTypeChosen = Boolean(type);
+  title.textContent = heading;
+  $("#entry-fields").hidden = form.noValidate = editing.isRemoval;
+  fields.word.value = word;
+  fields.type.value = type;
+  fields.id.value = id;
+  fields.name.value = name;
+  fields.pattern.checked = Boolean(pattern);
+  fields.matchCase.checked = Boolean(match_case);
+  fields.newType.checked = false;
+  find(HTMLInputElement, `[name=strength][value=${strength ?? defaultStrength()}]`, form).checked = true;
+  dialog.showModal();
+  (editing.isRemoval || (word && type) ? title : fields.word).focus();
+  await showPreview();
+}
+
+/** @returns {NewEntry} */
+function entryInForm() {
+  return {
+    word: fields.word.value.trim(),
+    type: fields.type.value.trim(),
+    strength: STRENGTHS.find((each) => each === formValues(form).strength) ?? defaultStrength(),
+    id: fields.id.value.trim(),
+    name: fields.name.value.trim(),
+    pattern: fields.pattern.checked,
+    match_case: fields.matchCase.checked || (editing.old ? false : null), // with null, the dictionary decides
+    new_type: fields.newType.checked,
+  };
+}
+
+/**
+ * Null while the word or the type is missing. Throws if the type is unknown.
+ * @returns {LexiconChange | null}
+ */
+function changeInForm() {
+  if (editing.isRemoval) return { remove: [editing.old] };
+  const { old } = editing;
+  const added = entryInForm();
+  if (!added.word || !added.type) return null;
+  const types = [...workspace.types, ...workspace.lexicon_types];
+  const isKnown = types.some((type) => type.toLowerCase() === added.type.toLowerCase());
+  if (!isKnown && !added.new_type) throw new Error(t.unknownType(added.type, workspace.types));
+  // If only the strength changes, the old entry is not removed: removing a block would delete the word's ids too.
+  const isReplaced = old && FIELDS_BUT_STRENGTH.some((key) => (old[key] || "") !== (added[key] || ""));
   return { remove: isReplaced ? [old] : [], add: [added] };
 }
 
-/** The type that the word has in the collection, if it has just one. */
-async function taggedType(word) {
-  if (!word || !currentCollection()) return "";
-  const { rows } = await call("GET", `collections/${currentCollection().id}/rows`, { search: word, limit: 100 });
-  const own = rows.flatMap((row) => row.entities).filter((entity) => entity.word.toLowerCase() === word.toLowerCase());
-  const types = new Set(own.map((entity) => entity.entity_group));
-  return types.size === 1 ? own[0].entity_group : "";
+/**
+ * The type that the word is tagged with in the collection. Empty unless there is exactly one.
+ * @param {string} word
+ */
+async function guessType(word) {
+  const collection = currentCollection();
+  if (!word || !collection) return "";
+  const { rows } = await call(`GET collections/${collection.id}/rows`, { search: word, limit: 100 });
+  const mentions = rows.flatMap((row) => row.entities).filter((each) => each.word.toLowerCase() === word.toLowerCase());
+  const [type = "", ...others] = new Set(mentions.map((entity) => entity.entity_group));
+  return others.length ? "" : type;
 }
 
-/** Returns whether the form is still as it is now. Nothing can be applied until that work has an outcome. */
-function startWork(note) {
-  const own = ++version;
+/**
+ * Disables Apply until the next `setOutcome`, and stops any running preview.
+ * @param {string} note
+ * @returns A function that tells whether the dialog is still open and unchanged.
+ */
+function setBusy(note) {
+  const startVersion = ++version;
   setOutcome(dialog, { content: h("p.quiet", {}, note), isBusy: true });
-  return () => own === version && dialog.open;
+  return () => startVersion === version && dialog.open;
 }
 
-async function preview() {
-  const isCurrent = startWork(t.trying);
+async function showPreview() {
+  const isCurrent = setBusy(t.trying);
   try {
-    if (editing.entry && !editing.isTypeChosen) {
-      const type = await taggedType(fields.word.value.trim());
+    if (!editing.isRemoval && !isTypeChosen) {
+      const type = await guessType(fields.word.value.trim());
       if (!isCurrent()) return;
       fields.type.value = type;
     }
-    const body = change();
-    if (!body) return setOutcome(dialog, {});
-    for await (const { content, hasAllReviews } of previewEdit(body)) {
+    const change = changeInForm();
+    if (!change) return setOutcome(dialog, {});
+    for await (const { content, hasAllReviews } of previewEdit(change)) {
       if (!isCurrent()) return;
       setOutcome(dialog, { content, isBusy: !hasAllReviews });
-      if (hasAllReviews && document.activeElement === $("#entry-title")) $("#apply").focus();
+      if (hasAllReviews && document.activeElement === title) $("#apply").focus();
     }
   } catch (error) {
     if (isCurrent()) setOutcome(dialog, { error });
@@ -84,12 +155,16 @@ async function preview() {
 
 form.onsubmit = async (event) => {
   event.preventDefault();
-  // `required` accepts a value of only spaces.
-  for (const field of [fields.word, fields.type]) field.value = field.value.trim();
-  if (editing.entry && !form.reportValidity()) return;
-  startWork("");
   try {
-    await call("PATCH", "lexicon", {}, change());
+    const change = changeInForm();
+    if (!change) {
+      // `required` accepts a value of only spaces.
+      for (const field of [fields.word, fields.type]) field.value = field.value.trim();
+      form.reportValidity();
+      return;
+    }
+    setBusy("");
+    await call("PATCH lexicon", {}, change);
   } catch (error) {
     return setOutcome(dialog, { error });
   }
@@ -97,13 +172,14 @@ form.onsubmit = async (event) => {
   await poll();
 };
 form.oninput = ({ target }) => {
-  editing.isTypeChosen ||= target === fields.type;
-  startWork(t.trying);
+  isTypeChosen ||= target === fields.type;
+  setBusy(t.trying);
 };
-onTyping(form, () => dialog.open && preview());
+onTyping(form, () => dialog.open && showPreview());
 
-const choice = (value) => {
+/** @param {Strength} value */
+function strengthRadio(value) {
   const radio = h("input", { type: "radio", name: "strength", value });
   return h("label", {}, radio, h("strong", {}, t[value]), h("span.quiet", {}, t[`${value}More`]));
-};
-fill($("#strengths"), STRENGTHS.map(choice));
+}
+fill($("#strengths"), STRENGTHS.map(strengthRadio));

@@ -1,87 +1,139 @@
 // Choosing a file, and then its sheet and columns. Texts and dictionaries share the dialog.
 
+/** @import { Choice, Content } from "./dom.js" */
+/** @import { FileDescription } from "./types.js" */
+
 import { call } from "./api.js";
-import { $, fill, h, latestOnly, setOptions, setOutcome, table } from "./dom.js";
+import { $, fill, find, findAll, formValues, h, latestOnly, setOptions, setOutcome, table } from "./dom.js";
+import { HttpError } from "./errors.js";
 import { workspace } from "./state.js";
 import { t } from "./words.js";
 
-const dialog = $("#file");
-const form = $("form", dialog);
+/** @typedef {Record<string, string>} FileChoices The values of the dialog's controls, by name. */
+
+/**
+ * @typedef {object} FileDialogOptions
+ * @property {string} acceptLabel
+ * @property {boolean} [mayLackHeader]
+ * @property {(sheet: { columns: string[], rows: string[][], field: string | null }) => Content} controls
+ *   Builds the controls that follow those for the sheet and the header.
+ * @property {(choices: FileChoices) => Promise<Content>} [preview] Describes what `accept` would do.
+ * @property {(choices: FileChoices) => Promise<void>} accept
+ */
+
+const dialog = find(HTMLDialogElement, "#file");
+const form = find(HTMLFormElement, "form", dialog);
 const latest = latestOnly();
 
+/**
+ * @param {HTMLElement} button
+ * @param {HTMLInputElement} input The hidden file input that the button opens.
+ * @param {(file: File) => unknown} action
+ */
 export function onFileChosen(button, input, action) {
   button.onclick = () => input.click();
   input.onchange = async () => {
-    const [file] = input.files;
-    input.value = ""; // or the same file could not be chosen again
-    if (file?.size > workspace.max_file_bytes)
-      throw new Error(t.tooLarge(file.name, workspace.max_file_bytes / 2 ** 20));
-    return file && action(file);
+    const file = input.files?.[0];
+    input.value = ""; // otherwise choosing the same file again would fire no event
+    if (!file) return;
+    const limit = workspace.max_file_bytes;
+    if (file.size > limit) throw new Error(t.tooLarge(file.name, limit / 2 ** 20));
+    await action(file);
   };
 }
 
-export const describeFile = (file, sheet) => call("POST", "columns", { name: file.name, sheet }, file);
+/**
+ * @param {File} file
+ * @param {string} [sheet]
+ */
+export const describeFile = (file, sheet) => call("POST columns", { name: file.name, sheet }, file);
 
+/**
+ * @param {string} name
+ * @param {string} label
+ * @param {Choice[]} choices
+ * @param {string | number | null} [value]
+ */
 export const labelledSelect = (name, label, choices, value = "") =>
   h("label", {}, h("span", {}, label), setOptions(h("select", { name, ariaLabel: label }), choices, value));
 
-/** What the server takes for a column: its heading, by which it also finds the header, or else its number. */
-function columnName(header, index) {
-  const name = header[index];
-  return name && header.indexOf(name) === header.lastIndexOf(name) ? name : String(index + 1);
+/**
+ * A column's heading if that is unique, or else its number. The server uses a heading to find the header row too.
+ * @param {string[]} headings
+ * @param {number} index
+ */
+function columnName(headings, index) {
+  const name = headings[index];
+  return name && headings.indexOf(name) === headings.lastIndexOf(name) ? name : String(index + 1);
 }
 
 /**
- * `fields` makes the controls for a sheet, `check` anything to show about the choices, and `accept` acts on them.
- * The dialog stays open with the message of any that fails.
+ * @param {File} file
+ * @param {FileDescription} description Its `header` is -1 for a table without one.
+ * @param {FileDialogOptions} options
  */
-export function openFileDialog(file, description, { label, mayLackHeader, fields, check = async () => [], accept }) {
-  const choices = () => ({ name: file.name, ...Object.fromEntries(new FormData(form)) });
-  const attempt = (work) => {
+function drawSheet(file, { sheets, sheet, rows, header, field }, { mayLackHeader, controls }) {
+  const asksForHeader = rows.length > 1 && !/\.(jsonl?|ndjson|parquet)$/i.test(file.name);
+  const width = Math.max(0, ...rows.map((cells) => cells.length));
+  const dataRows = rows.slice(header + 1);
+  const columns = Array.from({ length: width }, (_, index) => columnName(rows[header] ?? [], index));
+  /** @type {Choice[]} */
+  const headerChoices = rows.map((cells, index) => [index, cells.filter(Boolean).join(", ").slice(0, 40)]);
+  if (mayLackHeader) headerChoices.push([-1, t.none]);
+  const focusedName = document.activeElement?.getAttribute("name");
+  fill(
+    $("#file-fields"),
+    sheets.length > 1 && labelledSelect("sheet", t.sheet, sheets, sheet),
+    asksForHeader && labelledSelect("header", t.header, headerChoices, header),
+    controls({ columns, rows: dataRows, field }),
+  );
+  fill(
+    $("#file-sample"),
+    dataRows.length > 0 && table(columns, dataRows),
+    asksForHeader && !mayLackHeader && h("p.quiet", {}, t.headerMore),
+  );
+  const focused = findAll(HTMLElement, "[name]", form).find((each) => each.getAttribute("name") === focusedName);
+  focused?.focus();
+}
+
+/**
+ * Asks how to read the file. If `preview` or `accept` fails, the dialog stays open and shows the error.
+ * @param {File} file
+ * @param {FileDescription} description
+ * @param {FileDialogOptions} options
+ */
+export function openFileDialog(file, description, options) {
+  const preview = async () => options.preview?.(formValues(form));
+  /** @param {() => Promise<Content>} work */
+  const showResult = (work) => {
     setOutcome(dialog, { content: h("p.quiet", {}, t.reading(file.name)), isBusy: true });
     return latest(
       work(),
       (content) => setOutcome(dialog, { content }),
-      (error) => setOutcome(dialog, { content: error.status && h("p", {}, t.changeChoices), error }),
+      (error) => setOutcome(dialog, { content: error instanceof HttpError && h("p", {}, t.changeChoices), error }),
     );
-  };
-  const draw = (header) => {
-    const { sheets, sheet, rows } = description;
-    const asksForHeader = rows.length > 1 && !/\.(jsonl?|ndjson|parquet)$/i.test(file.name);
-    const width = Math.max(0, ...rows.map((cells) => cells.length));
-    const below = rows.slice(header + 1);
-    const columns = Array.from({ length: width }, (_, index) => columnName(rows[header] ?? [], index));
-    const starts = rows.map((cells, index) => [index, cells.filter(Boolean).join(", ").slice(0, 40)]);
-    if (mayLackHeader) starts.push([-1, t.none]);
-    const focused = document.activeElement.name;
-    fill(
-      $("#file-fields"),
-      sheets.length > 1 && labelledSelect("sheet", t.sheet, sheets, sheet),
-      asksForHeader && labelledSelect("header", t.header, starts, header),
-      fields({ columns, rows: below, field: description.field }),
-    );
-    fill(
-      $("#file-sample"),
-      below.length > 0 && table(columns, below),
-      asksForHeader && !mayLackHeader && h("p.quiet", {}, t.headerMore),
-    );
-    form.elements[focused]?.focus();
   };
   form.onchange = ({ target }) =>
-    attempt(async () => {
-      if (target.name === "sheet") description = await describeFile(file, target.value);
-      if (target.name === "sheet" || target.name === "header") {
-        draw(target.name === "sheet" ? description.header : Number(target.value));
+    showResult(async () => {
+      if (target instanceof HTMLSelectElement && target.name === "sheet") {
+        description = await describeFile(file, target.value);
+        drawSheet(file, description, options);
+      } else if (target instanceof HTMLSelectElement && target.name === "header") {
+        drawSheet(file, { ...description, header: Number(target.value) }, options);
       }
-      return check(choices());
+      return preview();
     });
   form.onsubmit = (event) => {
     event.preventDefault();
-    attempt(() => accept(choices()).then(() => dialog.close()));
+    showResult(async () => {
+      await options.accept(formValues(form));
+      dialog.close();
+      return [];
+    });
   };
   $("#file-name").textContent = file.name;
-  $("#accept").textContent = label;
-  draw(description.header);
-  attempt(() => check(choices()));
+  $("#accept").textContent = options.acceptLabel;
+  drawSheet(file, description, options);
+  showResult(preview);
   dialog.showModal();
 }

@@ -1,12 +1,18 @@
-// The box that opens at a span, and asks what it is and where that holds.
+// The dialog that opens beside a span. It asks for the type, and whether to correct this text or the dictionary.
+
+/** @import { Entity } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, fill, h, latestOnly } from "./dom.js";
+import { $, fill, find, findAll, formValues, h, latestOnly } from "./dom.js";
 import { identityLabel, mark } from "./spans.js";
 import { workspace } from "./state.js";
 import { t } from "./words.js";
 
-const KEYS = {
+/** @typedef {"tag" | "nest" | "delete" | "curated" | "force" | "block"} Action The value of one of the buttons. */
+/** @typedef {{ action: Action | undefined, type: string }} Correction It has no action if the user cancelled. */
+
+/** @type {Record<string, Action>} */
+const SHORTCUTS = {
   Enter: "tag",
   NumpadEnter: "tag",
   Delete: "delete",
@@ -16,77 +22,96 @@ const KEYS = {
   KeyF: "force",
   KeyB: "block",
 };
-const MARGIN = 8;
+const MARGIN_PX = 8;
 
-const dialog = $("#fix");
+const dialog = find(HTMLDialogElement, "#fix");
+const form = find(HTMLFormElement, "form", dialog);
 const latest = latestOnly();
+/** @type {string | undefined} */
 let lastType;
-let answer;
+/** @type {(correction: Correction) => void} */
+let resolveCorrection;
+
+/** @param {Action} action */
+const actionButton = (action) => $(`button[value=${action}]`, dialog);
 
 /**
- * Resolves to `{action, type}`. The action is `tag`, `nest`, `delete`, a strength, or empty if the box was dismissed.
- * `entity` is the one that has just this span, and `replaced` are those that the span overlaps.
+ * @param {object} selection
+ * @param {string} selection.word
+ * @param {Range} selection.range
+ * @param {Entity} [selection.entity] The entity with exactly this span.
+ * @param {Entity[]} selection.replaced The entities that tagging this span would remove.
+ * @param {boolean} selection.canNest Whether they could be kept instead.
+ * @returns {Promise<Correction>}
  */
 export function askForCorrection({ word, range, entity, replaced, canNest }) {
-  const chosen = (entity ?? replaced[0])?.entity_group ?? lastType ?? workspace.types[0];
-  const choice = (value, index) => {
+  const chosen = (entity ?? replaced[0])?.entity_group ?? lastType ?? workspace.types[0] ?? "";
+  const radios = [...new Set([...workspace.types, chosen])].map((value, index) => {
     const label = mark(value, index < 9 && h("kbd", {}, index + 1), ` ${value}`);
     return h("label", {}, h("input", { type: "radio", name: "type", value, checked: value === chosen }), label);
-  };
-  fill($("#fix-types"), [...new Set([...workspace.types, chosen])].map(choice));
+  });
+  fill($("#fix-types"), radios);
   $("#fix-word").textContent = word;
-  $("[value=delete]", dialog).hidden = !entity;
-  $("[value=nest]", dialog).hidden = !canNest;
   $("#fix-replaces").textContent = replaced.length ? t.replaces(replaced.map((each) => each.word)) : "";
-  $("[value=curated]", dialog).hidden = !workspace.takes_evidence;
+  actionButton("delete").hidden = !entity;
+  actionButton("nest").hidden = !canNest;
+  actionButton("curated").hidden = !workspace.takes_evidence;
   showEntries(word);
   CSS.highlights?.set("chosen", new Highlight(range));
   dialog.showModal();
-  placeAt(range.getBoundingClientRect());
+  moveBeside(range.getBoundingClientRect());
   $(":checked", dialog).focus();
-  return new Promise((resolve) => (answer = resolve));
-}
-
-function finish(action) {
-  lastType = $(":checked", dialog).value;
-  CSS.highlights?.delete("chosen");
-  dialog.close();
-  getSelection().removeAllRanges();
-  answer({ action, type: lastType });
-}
-
-async function showEntries(word) {
-  $("#fix-facts").textContent = "\u00a0"; // so that the buttons do not move when the reply comes
-  await latest(call("GET", "lexicon", { search: word.slice(0, 200), limit: 5 }), (entries) => {
-    const own = entries.filter((entry) => entry.word.toLowerCase() === word.toLowerCase());
-    const described = own.map((entry) => `${t[entry.strength]} ${entry.type} ${identityLabel(entry)}`.trim());
-    $("#fix-facts").textContent = own.length ? t.inDictionary(described.join(", ")) : t.notInDictionary;
+  return new Promise((resolve) => {
+    resolveCorrection = resolve;
   });
 }
 
-function placeAt({ left, top, bottom }) {
+/** @param {Action} [action] */
+function finish(action) {
+  lastType = formValues(form).type ?? "";
+  CSS.highlights?.delete("chosen");
+  dialog.close();
+  getSelection()?.removeAllRanges();
+  resolveCorrection({ action, type: lastType });
+}
+
+/** @param {string} word */
+async function showEntries(word) {
+  $("#fix-facts").textContent = "\u00a0"; // so that the buttons do not move when the reply comes
+  await latest(call("GET lexicon", { search: word.slice(0, 200), limit: 5 }), (entries) => {
+    const exact = entries.filter((entry) => entry.word.toLowerCase() === word.toLowerCase());
+    const described = exact.map((entry) => `${t[entry.strength]} ${entry.type} ${identityLabel(entry)}`.trim());
+    $("#fix-facts").textContent = exact.length ? t.inDictionary(described.join(", ")) : t.notInDictionary;
+  });
+}
+
+/** @param {DOMRect} box */
+function moveBeside({ left, top, bottom }) {
   const { width, height } = dialog.getBoundingClientRect();
-  const within = (wanted, most) => `${Math.max(MARGIN, Math.min(wanted, most - MARGIN))}px`;
-  const fitsBelow = bottom + height + 2 * MARGIN < innerHeight;
-  dialog.style.left = within(left, innerWidth - width);
-  dialog.style.top = within(fitsBelow ? bottom + MARGIN : top - height - MARGIN, innerHeight - height);
+  /** @type {(wanted: number, limit: number) => string} */
+  const clamp = (wanted, limit) => `${Math.max(MARGIN_PX, Math.min(wanted, limit - MARGIN_PX))}px`;
+  const fitsBelow = bottom + height + 2 * MARGIN_PX < innerHeight;
+  dialog.style.left = clamp(left, innerWidth - width);
+  dialog.style.top = clamp(fitsBelow ? bottom + MARGIN_PX : top - height - MARGIN_PX, innerHeight - height);
 }
 
 dialog.onsubmit = (event) => {
   event.preventDefault();
-  finish(event.submitter.value);
+  finish(Object.values(SHORTCUTS).find((action) => actionButton(action) === event.submitter));
 };
-dialog.oncancel = () => finish("");
+dialog.oncancel = () => finish();
 dialog.onmousedown = (event) => {
-  if (event.target !== dialog) return; // the form covers all but the backdrop
+  if (event.target !== dialog) return; // the form fills the dialog, so only a click on the backdrop passes
   event.preventDefault();
-  if (event.detail < 2) finish(""); // the first click of a double one has opened it
+  if (event.detail < 2) finish(); // in a double click, the first click has only just opened the dialog
 };
 dialog.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || (event.key === "Enter" && event.target.matches("button")))
-    return;
-  const button = $(`button[value=${KEYS[event.code]}]:not([hidden])`, dialog);
-  const radio = dialog.querySelectorAll("input")[event.code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1] - 1];
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "Enter" && event.target instanceof HTMLButtonElement) return;
+  const action = SHORTCUTS[event.code];
+  const digit = event.code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1];
+  const button = action && !actionButton(action).hidden ? actionButton(action) : undefined;
+  const radio = digit ? findAll(HTMLInputElement, "input", dialog)[Number(digit) - 1] : undefined;
   if (button || radio) event.preventDefault();
   if (event.repeat) return;
   radio?.focus();

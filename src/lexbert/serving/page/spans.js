@@ -1,87 +1,158 @@
-// Entities in their text. The server counts code points, and the DOM counts UTF-16 units.
+// Drawing entities in their text, and comparing spans. The server counts code points, and the DOM counts UTF-16 units.
+
+/** @import { Content } from "./dom.js" */
+/** @import { Entity, Span } from "./types.js" */
 
 import { h } from "./dom.js";
 import { workspace } from "./state.js";
 
-/** Steps of the golden angle keep neighbouring types apart. A type that is not tagged has no colour. */
+const GOLDEN_ANGLE = 137; // hues this far apart keep neighbouring types distinct
+
+/** @type {WeakMap<Element, Entity>} */
+const markedEntities = new WeakMap();
+
+/**
+ * A `<mark>` in the type's colour. A type that entities cannot have gets none.
+ * @param {string} type
+ * @param {Content[]} children
+ */
 export function mark(type, ...children) {
   const element = h("mark", {}, ...children);
   const index = workspace.types.indexOf(type);
-  if (index >= 0) element.style.setProperty("--hue", (45 + 137 * index) % 360);
+  if (index >= 0) element.style.setProperty("--hue", String((45 + GOLDEN_ANGLE * index) % 360));
   return element;
 }
 
+/**
+ * The standard name and the id, as in "= aspirin B01". Empty if there is neither.
+ * @param {Pick<Entity, "word" | "id" | "ids" | "name">} entity
+ */
 export function identityLabel({ word, id, ids, name }) {
-  const facts = [name !== word && name, id ?? ids?.join(" / ")].filter(Boolean).join(" ");
-  return facts && `= ${facts}`;
+  const label = [name !== word && name, id ?? ids?.join(" / ")].filter(Boolean).join(" ");
+  return label && `= ${label}`;
 }
 
-/** A paragraph whose text is exactly `text`. Each of its marks has its `entity`, and they nest as those do. */
+/**
+ * A paragraph with a `<mark>` for each entity, nested as the entities are. Its text content is exactly `text`.
+ * @param {string} text
+ * @param {Entity[]} entities
+ */
 export function markedText(text, entities, withScores = false) {
   const characters = [...text];
-  const waiting = [...entities].sort((a, b) => b.start - a.start || a.end - b.end); // the next one is last
-  const filled = (element, start, end) => {
+  const stack = [...entities].sort(innermostFirst); // so `pop` goes from left to right, and from outer to inner
+  /** @type {(element: HTMLElement, span: Span) => HTMLElement} */
+  const fillSpan = (element, { start, end }) => {
     let done = start;
-    while (waiting.at(-1)?.start < end) {
-      const entity = waiting.pop();
+    for (let entity = stack.at(-1); entity && entity.start < end; entity = stack.at(-1)) {
+      stack.pop();
       element.append(characters.slice(done, entity.start).join(""));
-      element.append(filled(entityMark(entity, withScores), entity.start, entity.end));
+      element.append(fillSpan(entityMark(entity, withScores), entity));
       done = entity.end;
     }
     element.append(characters.slice(done, end).join(""));
     return element;
   };
-  return filled(h("p.text", { dir: "auto" }), 0, characters.length);
+  return fillSpan(h("p.text", { dir: "auto" }), { start: 0, end: characters.length });
 }
 
+/**
+ * @param {Entity} entity
+ * @param {boolean} withScore
+ */
 function entityMark(entity, withScore) {
-  const element = Object.assign(mark(entity.entity_group), { entity });
+  const element = mark(entity.entity_group);
   const facts = [entity.entity_group, withScore && entity.score.toFixed(2), identityLabel(entity)];
   element.dataset.facts = facts.filter(Boolean).join(" ");
+  markedEntities.set(element, entity);
   return element;
 }
 
-export const contains = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
-export const overlap = (a, b) => a.start < b.end && b.start < a.end;
+/**
+ * The entity of an element that `markedText` made, if it is a mark.
+ * @param {Element} element
+ */
+export const entityOf = (element) => markedEntities.get(element);
+
+/** @type {(a: Span, b: Span) => number} */
+const innermostFirst = (a, b) => b.start - a.start || a.end - b.end;
+
+/** @type {(outer: Span, inner: Span) => boolean} */
+const contains = (outer, inner) => outer.start <= inner.start && inner.end <= outer.end;
+
+/** @type {(a: Span, b: Span) => boolean} */
+const overlap = (a, b) => a.start < b.end && b.start < a.end;
+
+/**
+ * Whether the spans overlap without either containing the other.
+ * @type {(a: Span, b: Span) => boolean}
+ */
 export const cross = (a, b) => overlap(a, b) && !contains(a, b) && !contains(b, a);
 
-/** The shortest of the entities that hold the span. */
+/**
+ * The shortest entity that contains the span, if any does.
+ * @param {Entity[]} entities
+ * @param {Span} span
+ */
 export function innermost(entities, span) {
-  return entities.filter((entity) => contains(entity, span)).sort((a, b) => b.start - a.start || a.end - b.end)[0];
+  return entities.filter((entity) => contains(entity, span)).sort(innermostFirst)[0];
 }
 
-/** The entities whose edges a new span moves: those that it crosses or outgrows, or else the one that it shortens. */
+/**
+ * The entities that a new span replaces: those that it crosses, and the outermost of those inside it.
+ * If there are none, it replaces the innermost entity around it.
+ * @param {Span} span
+ * @param {Entity[]} entities
+ */
 export function replacedBy(span, entities) {
-  const cut = entities.filter((entity) => overlap(entity, span) && !contains(entity, span));
-  const outermost = cut.filter((entity) => !cut.some((other) => other !== entity && contains(other, entity)));
-  const replaced = cut.filter((entity) => cross(entity, span) || outermost.includes(entity));
-  return replaced.length ? replaced : [innermost(entities, span)].filter(Boolean);
+  const overlapping = entities.filter((entity) => overlap(entity, span) && !contains(entity, span));
+  const replaced = overlapping.filter(
+    (entity) => cross(entity, span) || !overlapping.some((other) => other !== entity && contains(other, entity)),
+  );
+  const around = innermost(entities, span);
+  return !replaced.length && around ? [around] : replaced;
 }
 
-/** The part of the selection that is in the paragraph, or null. */
+/**
+ * The part of the selection that is in the paragraph, or null.
+ * @param {Element} paragraph
+ * @returns {Span | null}
+ */
 export function selectedSpan(paragraph) {
-  if (!getSelection().rangeCount) return null;
-  const { startContainer, startOffset, endContainer, endOffset } = getSelection().getRangeAt(0);
-  const before = (node, offset) => {
+  const selection = getSelection();
+  if (!selection?.rangeCount) return null;
+  const { startContainer, startOffset, endContainer, endOffset } = selection.getRangeAt(0);
+  /** @type {(node: Node, offset: number) => number} */
+  const codePointsBefore = (node, offset) => {
     const range = new Range();
     range.selectNodeContents(paragraph);
     if (range.comparePoint(node, offset) <= 0) range.setEnd(node, offset);
     return [...range.toString()].length;
   };
-  const span = { start: before(startContainer, startOffset), end: before(endContainer, endOffset) };
+  const span = { start: codePointsBefore(startContainer, startOffset), end: codePointsBefore(endContainer, endOffset) };
   return span.start < span.end ? span : null;
 }
 
+/**
+ * @param {Element} paragraph
+ * @param {Span} span
+ */
 export function rangeOf(paragraph, { start, end }) {
   const range = new Range();
-  range.setStart(...position(paragraph, start));
-  range.setEnd(...position(paragraph, end));
+  range.setStart(...domPosition(paragraph, start));
+  range.setEnd(...domPosition(paragraph, end));
   return range;
 }
 
-function position(paragraph, codePoints) {
+/**
+ * @param {Element} paragraph
+ * @param {number} codePoints
+ * @returns {[node: Node, offset: number]} The offset is in UTF-16 units.
+ */
+function domPosition(paragraph, codePoints) {
   let units = [...paragraph.textContent].slice(0, codePoints).join("").length;
-  const nodes = document.createTreeWalker(paragraph, NodeFilter.SHOW_TEXT);
-  while (units > nodes.nextNode().length) units -= nodes.currentNode.length;
-  return [nodes.currentNode, units];
+  const walker = document.createTreeWalker(paragraph, NodeFilter.SHOW_TEXT);
+  for (let node = walker.nextNode(); node instanceof Text && units > node.length; node = walker.nextNode()) {
+    units -= node.length;
+  }
+  return [walker.currentNode, units];
 }

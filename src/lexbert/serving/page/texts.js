@@ -1,191 +1,278 @@
-// The rows of a collection, and correcting them by mouse or by keyboard.
+// The Texts view: the rows of a collection, and correcting them by mouse or by keyboard.
+
+/** @import { Choice } from "./dom.js" */
+/** @import { Row, Span, TypedSpan } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, drawPager, fill, h, latestOnly, linkButton, onTyping, setOptions } from "./dom.js";
+import { $, drawPager, fill, find, formValues, h, latestOnly, linkButton, onTyping, setOptions } from "./dom.js";
 import { editEntry } from "./entry.js";
+import { HttpError } from "./errors.js";
 import { askForCorrection } from "./fix.js";
-import { cross, innermost, markedText, rangeOf, replacedBy, selectedSpan } from "./spans.js";
+import { cross, entityOf, innermost, markedText, rangeOf, replacedBy, selectedSpan } from "./spans.js";
 import { currentCollection, hashParams, navigate, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
-const PAGE = 25;
-const SCORES = [0.99, 0.9, 0.8, 0.7, 0.6];
-const FILTERS = ["search", "type", "below", "reviewed", "order"];
+/** @typedef {HTMLLIElement & { row: Row }} RowItem A list item, with the row that it shows. */
+
+/**
+ * The keyboard's selection. Both ends are indexes of code points, and both are included.
+ * @typedef {object} Cursor
+ * @property {RowItem} item
+ * @property {number} anchor The end that stays when Shift extends the selection.
+ * @property {number} head The end that moves.
+ * @property {boolean} isCaret Whether the user only moved here, without selecting.
+ */
+
+const PAGE_SIZE = 25;
+const SCORE_LIMITS = [0.99, 0.9, 0.8, 0.7, 0.6];
 
 const list = $("#rows");
-const filters = $("#filters");
+const filterForm = find(HTMLFormElement, "#filters");
+const filters = {
+  search: find(HTMLInputElement, "[name=search]", filterForm),
+  type: find(HTMLSelectElement, "[name=type]", filterForm),
+  below: find(HTMLSelectElement, "[name=below]", filterForm),
+  reviewed: find(HTMLSelectElement, "[name=reviewed]", filterForm),
+  order: find(HTMLSelectElement, "[name=order]", filterForm),
+};
 const latest = latestOnly();
-let found = []; // the rows as the last search gave them
-let foundBy = null; // that search, or null if a new one is due
-let takesFocus = false; // whether the keyboard goes on with the first row that it finds
-let isPinned = false; // once the user works on the rows, they keep their places
-let cursor = null; // what the keyboard selects: its `item`, its `anchor` and `head` characters, and if it `isPoint`
-let saving = Promise.resolve(); // the last review that was sent
+/** @type {Row[]} */
+let foundRows = []; // as the last search returned them, without later reviews
+let lastSearch = ""; // empty to force a new search
+let focusFirstRow = false; // after the next search, because the keyboard has turned the page
+let hasUserStarted = false; // to work on the rows of this search
+/** @type {Cursor | null} */
+let cursor = null;
+let pendingReview = Promise.resolve();
+
+/**
+ * @param {unknown} node
+ * @returns {node is RowItem}
+ */
+const isRowItem = (node) => node instanceof HTMLLIElement && "row" in node;
+const rowItems = () => [...list.children].filter(isRowItem);
+
+/** @param {EventTarget | null} target */
+const itemAround = (target) => rowItems().find((item) => target instanceof Node && item.contains(target));
 
 export async function show() {
-  foundBy = null;
+  lastSearch = "";
   await refresh();
 }
 
-/** While a collection is tagged its order keeps changing, but not under the mouse. */
-const isHeld = () => isPinned || (currentCollection().stale > 0 && Boolean($(".row:hover", list)));
+/** Tagging and reviewing change the order, but rows must not move while the user works on them or points at them. */
+const isOrderFrozen = () => hasUserStarted || Boolean(currentCollection()?.stale && list.querySelector(".row:hover"));
 
-export async function refresh() {
-  const { search, type, below, reviewed, order, group, name, offset = 0 } = hashParams();
-  setOptions(filters.elements.type, [["", t.anyType], ...workspace.types]);
-  for (const key of FILTERS) {
-    if (filters.elements[key] !== document.activeElement) filters.elements[key].value = hashParams()[key] ?? "";
+function drawFilters() {
+  const params = hashParams();
+  setOptions(filters.type, [["", t.anyType], ...workspace.types]);
+  for (const control of Object.values(filters)) {
+    if (control !== document.activeElement) control.value = params[control.name] ?? "";
   }
-  Object.assign($("#group"), { hidden: !group, textContent: `${name} ✕` });
-  const path = `collections/${currentCollection().id}/rows`;
-  const query = { search, type, below, reviewed, order, group, offset, limit: PAGE };
-  const wanted = JSON.stringify([path, query]);
-  const keepsRows = () => foundBy === wanted && found.length > 0 && isHeld();
-  const id = found.map((row) => row.id);
-  if (keepsRows()) return latest(call("GET", "rows", { id }), (rows) => rows.forEach(update));
+  $("#group").hidden = !params.group;
+  $("#group").textContent = `${params.name} ✕`;
+}
 
-  await latest(call("GET", path, query), ({ total, rows }) => {
-    if (keepsRows()) return refresh();
+/** @returns {Promise<void>} */
+export async function refresh() {
+  const collection = currentCollection();
+  if (!collection) return;
+  drawFilters();
+  const { search, type, below, reviewed, order, group, offset = 0 } = hashParams();
+  const query = { search, type, below, reviewed, order, group, offset, limit: PAGE_SIZE };
+  const thisSearch = JSON.stringify([collection.id, query]);
+  const keepsRows = () => lastSearch === thisSearch && foundRows.length > 0 && isOrderFrozen();
+  const id = foundRows.map((row) => row.id);
+  if (keepsRows()) return latest(call("GET rows", { id }), (rows) => rows.forEach(redrawIfChanged));
+
+  await latest(call(`GET collections/${collection.id}/rows`, query), ({ total, rows }) => {
+    if (keepsRows()) return refresh(); // the order was frozen while the request ran
     if (!rows.length && total > 0) return navigate("texts", { ...hashParams(), offset: 0 });
-    [found, foundBy, isPinned] = [rows, wanted, false];
-    fill(list, rows.length ? rows.map((row) => draw(h("li.row", { tabIndex: 0 }), row)) : h("li.empty", {}, t.nothing));
-    drawPager($("#rows-pager"), { offset: Number(offset), shown: rows.length, total }, turn);
-    if (takesFocus) focusRow($(".row", list));
-    takesFocus = false;
+    [foundRows, lastSearch, hasUserStarted] = [rows, thisSearch, false];
+    const items = rows.map((row) => drawRow(Object.assign(h("li.row", { tabIndex: 0 }), { row })));
+    fill(list, items.length ? items : h("li.empty", {}, t.nothing));
+    drawPager($("#rows-pager"), { offset: Number(offset), shown: rows.length, total }, turnPage);
+    if (focusFirstRow) focusRow(items[0]);
+    focusFirstRow = false;
   });
 }
 
-function draw(item, row) {
-  item.row = row;
+/** @param {RowItem} item */
+function drawRow(item) {
+  const { row } = item;
   item.classList.toggle("reviewed", row.reviewed);
   item.classList.toggle("stale", row.stale && !row.reviewed);
-  const withdraw = async () => changed(await call("DELETE", `rows/${row.id}/review`));
-  const state = row.reviewed
+  const withdraw = async () => showSavedRow(await call(`DELETE rows/${row.id}/review`));
+  const confirm = () => saveReview(row, row.entities);
+  const controls = row.reviewed
     ? [h("span.fixes", {}, `✓ ${t.reviewed}`), linkButton(t.withdraw, withdraw)]
-    : h("button", { disabled: row.stale, onclick: () => review(row, row.entities) }, row.stale ? t.waiting : t.confirm);
+    : h("button", { disabled: row.stale, onclick: confirm }, row.stale ? t.waiting : t.confirm);
   const hadFocus = item.contains(document.activeElement);
-  fill(item, h("span.quiet", {}, row.number), markedText(row.text, row.entities, !row.reviewed), h("div", {}, state));
+  fill(
+    item,
+    h("span.quiet", {}, row.number),
+    markedText(row.text, row.entities, !row.reviewed),
+    h("div", {}, controls),
+  );
   if (hadFocus) item.focus({ preventScroll: true });
-  if (hadFocus && cursor) showCursor(item);
+  if (hadFocus) drawCursor(item);
   return item;
 }
 
-function update(row) {
-  const item = [...list.children].find((each) => each.row?.id === row.id);
-  const looks = (it) => JSON.stringify({ ...it, stale: it.stale && !it.reviewed });
-  if (item && looks(item.row) !== looks(row)) draw(item, row);
+/**
+ * Equal for rows that look the same. A reviewed row does not show that it is stale.
+ * @param {Row} row
+ */
+const appearance = (row) => JSON.stringify({ ...row, stale: row.stale && !row.reviewed });
+
+/** @param {Row} row */
+function redrawIfChanged(row) {
+  const item = rowItems().find((each) => each.row.id === row.id);
+  if (!item || appearance(item.row) === appearance(row)) return;
+  item.row = row;
+  drawRow(item);
 }
 
-function changed(row) {
-  update(row);
-  refresh(); // in place of any reply that is on its way, which is older than this row
+/** @param {Row} row */
+function showSavedRow(row) {
+  redrawIfChanged(row);
+  refresh(); // supersedes any running request, whose reply would be older than this row
   poll();
 }
 
-/** Rows that were reviewed on this page have left their places in the order, so the next page starts earlier. */
-function turn(step) {
+/** @param {1 | -1} step */
+function turnPage(step) {
   const { reviewed, order, offset = 0 } = hashParams();
-  const hasLeft = (row, index) => row.reviewed !== list.children[index].row.reviewed;
-  const left = reviewed || !order ? found.filter(hasLeft).length : 0;
-  const next = step > 0 ? Number(offset) + found.length - left : Math.max(0, offset - PAGE);
-  history.pushState(null, "", `#${new URLSearchParams({ ...hashParams(), offset: next })}`);
+  // A review moves its row to the end of the default order, or out of the filter. The next page then starts earlier.
+  const moved = rowItems().filter((item, index) => item.row.reviewed !== foundRows[index]?.reviewed);
+  const stayed = foundRows.length - (reviewed || !order ? moved.length : 0);
+  const next = step > 0 ? Number(offset) + stayed : Math.max(0, Number(offset) - PAGE_SIZE);
+  history.pushState(null, "", `#${new URLSearchParams({ ...hashParams(), offset: String(next) })}`);
   scrollTo(0, 0);
   return show();
 }
 
-async function review(row, entities) {
-  const places = (all) => all.map(({ start, end, entity_group }) => ({ start, end, entity_group }));
-  const body = { entities: places(entities), seen: places(row.entities) };
-  const sent = call("PUT", `rows/${row.id}/review`, {}, body).then(changed, (error) => {
-    throw error.status === 409 ? new Error(t.conflict) : error;
+/**
+ * The server refuses any other fields in a review.
+ * @param {TypedSpan} entity
+ */
+const toTypedSpan = ({ start, end, entity_group }) => ({ start, end, entity_group });
+
+/**
+ * @param {Row} row
+ * @param {TypedSpan[]} entities
+ */
+async function saveReview(row, entities) {
+  const review = { entities: entities.map(toTypedSpan), seen: row.entities.map(toTypedSpan) };
+  const saved = call(`PUT rows/${row.id}/review`, {}, review).then(showSavedRow, (error) => {
+    throw error instanceof HttpError && error.status === 409 ? new Error(t.conflict) : error;
   });
-  saving = sent.catch(() => {});
-  await sent;
+  pendingReview = saved.catch(() => {});
+  await saved;
 }
 
+/**
+ * @param {RowItem} item
+ * @param {Span} selected
+ */
 async function correct(item, selected) {
-  await saving;
+  await pendingReview;
   const { row } = item;
   const characters = [...row.text];
   let { start, end } = selected;
-  while (start < end && !characters[start].trim()) start++;
-  while (start < end && !characters[end - 1].trim()) end--;
+  while (start < end && !characters[start]?.trim()) start++;
+  while (start < end && !characters[end - 1]?.trim()) end--;
   if (start === end) return;
   const span = { start, end };
   const entity = row.entities.find((each) => each.start === start && each.end === end);
   const replaced = entity ? [] : replacedBy(span, row.entities);
   const canNest = replaced.length > 0 && !replaced.some((each) => cross(each, span));
   const word = characters.slice(start, end).join("");
-  item.focus({ preventScroll: true }); // a dialog gives the focus back to where it was
-  const { action, type } = await askForCorrection({
-    word,
-    range: rangeOf($(".text", item), span),
-    entity,
-    replaced,
-    canNest,
-  });
-  if (cursor?.item === item) select(item, cursor.head, cursor.head, true);
+  item.focus({ preventScroll: true }); // so that the focus returns here when the dialog closes
+  const range = rangeOf($(".text", item), span);
+  const { action, type } = await askForCorrection({ word, range, entity, replaced, canNest });
+  if (cursor?.item === item) setCursor({ ...cursor, anchor: cursor.head, isCaret: true });
   const others = row.entities.filter((each) => each !== entity && (action === "nest" || !replaced.includes(each)));
-  if (action === "tag" || action === "nest") await review(row, [...others, { ...span, entity_group: type }]);
-  else if (action === "delete") await review(row, others);
+  if (action === "tag" || action === "nest") await saveReview(row, [...others, { ...span, entity_group: type }]);
+  else if (action === "delete") await saveReview(row, others);
   else if (action) await editEntry({ word, type, strength: action });
 }
 
-const cursorSpan = () => ({
-  start: Math.min(cursor.anchor, cursor.head),
-  end: Math.max(cursor.anchor, cursor.head) + 1,
-});
+/** @param {Cursor} cursor */
+const cursorSpan = ({ anchor, head }) => ({ start: Math.min(anchor, head), end: Math.max(anchor, head) + 1 });
 
-function showCursor(item) {
-  getSelection().removeAllRanges();
-  getSelection().addRange(rangeOf($(".text", item), cursorSpan()));
+/** @param {RowItem} item */
+function drawCursor(item) {
+  if (!cursor) return;
+  getSelection()?.removeAllRanges();
+  getSelection()?.addRange(rangeOf($(".text", item), cursorSpan(cursor)));
 }
 
-function select(item, anchor, head, isPoint) {
-  cursor = { item, anchor, head, isPoint };
-  showCursor(item);
+/** @param {Cursor} next */
+function setCursor(next) {
+  cursor = next;
+  drawCursor(next.item);
 }
 
+/**
+ * @param {RowItem} item
+ * @param {number} step 1 or -1, or ±Infinity for an end of the text.
+ * @param {boolean} extend Whether to extend the selection.
+ */
 function moveCursor(item, step, extend) {
   const last = [...item.row.text].length - 1;
-  const head = cursor ? cursor.head + step : Math.abs(step) > 1 ? step : step > 0 ? 0 : last;
-  const within = Math.max(0, Math.min(head, last));
-  select(item, extend && cursor ? cursor.anchor : within, within, !extend);
+  const from = cursor?.head ?? (step > 0 ? -1 : last + 1); // a new cursor enters from outside the text
+  const head = Math.max(0, Math.min(from + step, last));
+  setCursor({ item, anchor: extend && cursor ? cursor.anchor : head, head, isCaret: !extend });
 }
 
+/**
+ * Selects the next or the previous entity, and wraps around at the ends.
+ * @param {RowItem} item
+ * @param {1 | -1} step
+ */
 function selectEntity(item, step) {
-  const entities = [...item.querySelectorAll("mark")].map((each) => each.entity);
+  const entities = [...item.querySelectorAll("mark")].flatMap((mark) => entityOf(mark) ?? []);
   if (step < 0) entities.reverse();
   const index = entities.findIndex(({ start, end }) => start === cursor?.anchor && end - 1 === cursor.head);
   const next =
     index >= 0 ? entities[index + 1] : entities.find(({ start }) => !cursor || step * (start - cursor.head) >= 0);
   const entity = next ?? entities[0];
-  if (entity) select(item, entity.start, entity.end - 1, false);
+  if (entity) setCursor({ item, anchor: entity.start, head: entity.end - 1, isCaret: false });
 }
 
-/** A cursor on a character of an entity stands for that entity. */
-function correctSelection(item) {
-  return cursor && correct(item, (cursor.isPoint && innermost(item.row.entities, cursorSpan())) || cursorSpan());
+/**
+ * A caret inside an entity counts as selecting that entity.
+ * @param {RowItem} item
+ */
+async function correctSelection(item) {
+  if (!cursor) return;
+  const span = cursorSpan(cursor);
+  await correct(item, (cursor.isCaret && innermost(item.row.entities, span)) || span);
 }
 
+/** @param {Element | null | undefined} item */
 function focusRow(item) {
-  if (!item) return;
+  if (!isRowItem(item)) return;
   cursor = null;
-  getSelection().removeAllRanges();
+  getSelection()?.removeAllRanges();
   item.focus();
 }
 
-async function confirmAndGoOn(item) {
+/** @param {RowItem} item */
+async function confirmAndAdvance(item) {
   if (item.row.stale && !item.row.reviewed) return;
   focusRow(item.nextElementSibling);
-  await saving; // a correction of this row may be on its way
-  if (!item.row.reviewed) await review(item.row, item.row.entities);
-  if (item !== list.lastElementChild || !$("#rows-pager button:last-child:enabled")) return;
-  takesFocus = true;
-  await turn(1);
+  await pendingReview; // it may be a correction of this row
+  if (!item.row.reviewed) await saveReview(item.row, item.row.entities);
+  const hasNextPage = document.querySelector("#rows-pager button:last-child:enabled");
+  if (item !== list.lastElementChild || !hasNextPage) return;
+  focusFirstRow = true;
+  await turnPage(1);
 }
 
-const KEYS = {
+/** @type {Record<string, (item: RowItem, event: KeyboardEvent) => unknown>} */
+const SHORTCUTS = {
   ArrowDown: (item) => focusRow(item.nextElementSibling),
   ArrowUp: (item) => focusRow(item.previousElementSibling),
   ArrowRight: (item, event) => moveCursor(item, 1, event.shiftKey),
@@ -195,36 +282,44 @@ const KEYS = {
   "]": (item) => selectEntity(item, 1),
   "[": (item) => selectEntity(item, -1),
   Enter: correctSelection,
-  " ": (item, event) => event.repeat || confirmAndGoOn(item),
+  " ": (item, event) => event.repeat || confirmAndAdvance(item),
 };
 
 document.addEventListener("keydown", (event) => {
   if ($("#texts").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
-  const isOutside = event.key === "ArrowDown" && event.target.matches("body, nav a, #filters input");
-  if (!isOutside && !(event.target.matches(".row") && event.key in KEYS)) return;
-  event.preventDefault();
-  return isOutside ? focusRow($(".row", list)) : KEYS[event.key](event.target, event);
+  const { key, target } = event;
+  const shortcut = SHORTCUTS[key];
+  if (key === "ArrowDown" && target instanceof Element && target.matches("body, nav a, #filters input")) {
+    event.preventDefault();
+    focusRow(list.firstElementChild);
+  } else if (shortcut && isRowItem(target)) {
+    event.preventDefault();
+    shortcut(target, event);
+  }
 });
 
 list.addEventListener("focusin", ({ target }) => {
-  isPinned = true;
-  if (cursor?.item !== target.closest(".row")) cursor = null;
+  hasUserStarted = true;
+  if (cursor?.item !== itemAround(target)) cursor = null;
 });
 list.addEventListener("pointerdown", ({ target, button }) => {
-  const item = target.closest(".row");
-  isPinned = true; // not every browser gives a clicked button the focus
-  if (!item || button || target.closest("button")) return;
+  const item = itemAround(target);
+  hasUserStarted = true; // not every browser gives a clicked button the focus
+  if (!item || button !== 0 || !(target instanceof Element) || target.closest("button")) return;
   cursor = null;
-  const finish = () => {
-    const span = selectedSpan($(".text", item)) ?? target.closest("mark")?.entity;
+  const correctClickedOrDragged = () => {
+    const span = selectedSpan($(".text", item)) ?? entityOf(target);
     return span && correct(item, span);
   };
-  // A drag can end anywhere. A click clears an old selection only after this event.
-  document.addEventListener("pointerup", () => setTimeout(finish), { once: true });
+  // A drag can end outside the list. The timeout is needed because a click clears the old selection after "pointerup".
+  document.addEventListener("pointerup", () => setTimeout(correctClickedOrDragged), { once: true });
 });
 
-const chosenFilters = () => Object.fromEntries(new FormData(filters));
-setOptions(filters.elements.below, [["", t.anyScore], ...SCORES.map((score) => [score, t.below(score)])]);
-onTyping(filters, () => $("#texts").hidden || navigate("texts", { ...hashParams(), ...chosenFilters(), offset: 0 }));
-filters.onsubmit = (event) => event.preventDefault();
-$("#group").onclick = () => navigate("texts", chosenFilters());
+/** @type {Choice[]} */
+const scoreChoices = SCORE_LIMITS.map((score) => [score, t.below(score)]);
+setOptions(filters.below, [["", t.anyScore], ...scoreChoices]);
+onTyping(filterForm, () => {
+  if (!$("#texts").hidden) navigate("texts", { ...hashParams(), ...formValues(filterForm), offset: 0 });
+});
+filterForm.onsubmit = (event) => event.preventDefault();
+$("#group").onclick = () => navigate("texts", formValues(filterForm));

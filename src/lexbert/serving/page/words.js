@@ -1,9 +1,22 @@
-// All that the page says, as [English, Chinese]. Messages from the server are in English.
+// All of the page's text, as [English, Chinese]. Messages from the server are in English.
+// A key that ends in "More" holds the longer explanation of the key without that ending.
 
+/**
+ * A text with values in it, as a function in each language.
+ * @template {unknown[]} Values
+ * @typedef {[english: (...values: Values) => string, chinese: (...values: Values) => string]} Message
+ */
+
+/** @param {number} number */
 const n = (number) => number.toLocaleString("en");
-const many = (number, noun, plural = `${noun}s`) => `${n(number)} ${number === 1 ? noun : plural}`;
-const share = (part, whole) => `${Math.round((100 * part) / whole)}%`;
 
+/** @type {(number: number, noun: string, plural?: string) => string} */
+const counted = (number, noun, plural = `${noun}s`) => `${n(number)} ${number === 1 ? noun : plural}`;
+
+/** @type {(part: number, whole: number) => string} */
+const percent = (part, whole) => `${Math.round((100 * part) / whole)}%`;
+
+/** @satisfies {Record<string, [english: string, chinese: string] | Message<never>>} */
 const WORDS = {
   open: ["Add texts", "添加文本"],
   texts: ["Texts", "文本"],
@@ -14,15 +27,17 @@ const WORDS = {
   cancel: ["Cancel", "取消"],
   previous: ["Previous", "上一页"],
   next: ["Next", "下一页"],
+  /** @type {Message<[first: number, last: number, all: number]>} */
   range: [
-    (a, b, all) => `${n(a)}–${n(b)}${all ? ` of ${n(all)}` : ""}`,
-    (a, b, all) => `第 ${n(a)}–${n(b)} 条${all ? `，共 ${n(all)} 条` : ""}`,
+    (first, last, all) => `${n(first)}–${n(last)}${all ? ` of ${n(all)}` : ""}`,
+    (first, last, all) => `第 ${n(first)}–${n(last)} 条${all ? `，共 ${n(all)} 条` : ""}`,
   ],
   nothing: ["Nothing matches.", "没有符合条件的内容。"],
   offline: [
     "The server does not answer, so nothing can be changed now. What the page shows is saved.",
     "服务器没有响应，暂时无法修改。页面上已显示的内容都已保存。",
   ],
+  /** @type {Message<[why: string]>} */
   refused: [(why) => why, (why) => `未能完成。原因：${why}`],
   changeChoices: [
     "With these choices the file cannot be read. Change them, or the file.",
@@ -58,18 +73,21 @@ const WORDS = {
   tag: ["Tag", "开始识别"],
   openFile: ["Open a file", "打开文件"],
   example: ["Try an example", "试试示例"],
+  /** @type {Message<[name: string]>} */
   reading: [(name) => `Reading ${name}…`, (name) => `正在读取 ${name}…`],
   formats: [
     "Excel, CSV, JSON Lines or plain text, with up to 100,000 rows.",
     "支持 Excel、CSV、JSON Lines 和纯文本，最多 100,000 行。",
   ],
+  /** @type {Message<[file: string]>} */
   kept: [
     (file) => `Texts and reviews are kept on the server, in ${file}`,
     (file) => `文本和审核结果保存在服务器的 ${file}`,
   ],
+  /** @type {Message<[name: string, limit: number]>} */
   tooLarge: [
-    (name, most) => `${name} is over the limit of ${most} MiB. Split it.`,
-    (name, most) => `${name} 超过了 ${most} MiB 的上限，请拆分后再打开。`,
+    (name, limit) => `${name} is over the limit of ${limit} MiB. Split it.`,
+    (name, limit) => `${name} 超过了 ${limit} MiB 的上限，请拆分后再打开。`,
   ],
   sheet: ["Sheet", "工作表"],
   header: ["Row of the headings", "表头所在的行"],
@@ -84,25 +102,31 @@ const WORDS = {
 
   collection: ["Collection of texts", "文本集"],
   progress: ["Progress", "进度"],
+  /** @type {Message<[done: number, all: number]>} */
   tagging: [(done, all) => `Tagging: ${n(done)} of ${n(all)}`, (done, all) => `正在识别：${n(done)} / ${n(all)}`],
+  /** @type {Message<[all: number, done: number]>} */
   size: [
-    (all, done) => `${many(all, "text")}, ${n(done)} reviewed`,
+    (all, done) => `${counted(all, "text")}, ${n(done)} reviewed`,
     (all, done) => `共 ${n(all)} 条，已审核 ${n(done)} 条`,
   ],
+  /** @type {Message<[why: string]>} */
   stopped: [(why) => `Tagging has stopped: ${why}`, (why) => `识别已暂停：${why}`],
+  /** @type {Message<[right: number, all: number]>} */
   agreement: [
-    (right, all) => `The model was right in ${n(right)} of ${many(all, "review")} (${share(right, all)}).`,
-    (right, all) => `已审核的 ${n(all)} 条中，模型原本答对 ${n(right)} 条（${share(right, all)}）。`,
+    (right, all) => `The model was right in ${n(right)} of ${counted(all, "review")} (${percent(right, all)}).`,
+    (right, all) => `已审核的 ${n(all)} 条中，模型原本答对 ${n(right)} 条（${percent(right, all)}）。`,
   ],
+  /** @type {Message<[right: number, all: number]>} */
   lately: [
-    (right, all) => `In the last ${all}: ${share(right, all)}.`,
-    (right, all) => `最近 ${all} 条：${share(right, all)}。`,
+    (right, all) => `In the last ${all}: ${percent(right, all)}.`,
+    (right, all) => `最近 ${all} 条：${percent(right, all)}。`,
   ],
   searchTexts: ["Search the texts", "搜索文本"],
   type: ["Type", "类型"],
   anyType: ["Any type", "所有类型"],
   score: ["Score", "得分"],
   anyScore: ["Any score", "所有得分"],
+  /** @type {Message<[score: number]>} */
   below: [(score) => `Score below ${score}`, (score) => `得分低于 ${score}`],
   reviewState: ["Review", "审核状态"],
   anyState: ["Reviewed or not", "所有状态"],
@@ -125,6 +149,7 @@ const WORDS = {
   onlyHere: ["Only here. The text then counts as reviewed.", "只改这一处（本条将记为已审核）"],
   tagHere: ["Tag it", "标为此类型"],
   nestHere: ["Keep both", "两者都保留"],
+  /** @type {Message<[words: string[]]>} */
   replaces: [(words) => `It takes the place of ${words.join(", ")}.`, (words) => `将取代 ${words.join("、")}。`],
   conflict: [
     "That text has changed meanwhile, so your correction was not saved. Look at it again.",
@@ -133,6 +158,7 @@ const WORDS = {
   deleteHere: ["Delete it", "删除"],
   everywhere: ["Everywhere. You see the effect first.", "处处生效（先预览影响）"],
   notInDictionary: ["Not in the dictionary", "词典中没有这个词"],
+  /** @type {Message<[list: string]>} */
   inDictionary: [(list) => `In the dictionary: ${list}`, (list) => `词典中：${list}`],
 
   strength: ["Strength", "强度"],
@@ -156,49 +182,62 @@ const WORDS = {
   isPattern: ["A regular expression", "正则表达式"],
   matchCase: ["Match case", "区分大小写"],
   newType: ["A new type", "新类型"],
+  /** @type {Message<[type: string, types: string[]]>} */
   unknownType: [
     (type, types) => `There is no type ${type}. Use one of ${types.join(", ")}, or tick “A new type”.`,
     (type, types) => `没有 ${type} 这个类型。请使用 ${types.join("、")} 之一，或勾选“新类型”。`,
   ],
   addWord: ["Add a word", "添加词"],
   editWord: ["Edit a word", "编辑词"],
+  /** @type {Message<[word: string, type: string]>} */
   removeWord: [(word, type) => `Remove ${word} (${type})`, (word, type) => `删除 ${word}（${type}）`],
   apply: ["Apply", "应用"],
   trying: ["Trying it on your texts…", "正在你的文本上试验…"],
+  /** @type {Message<[count: number]>} */
   wouldChange: [
-    (count) => `This changes ${count ? many(count, "text") : "no text"}.`,
+    (count) => `This changes ${count ? counted(count, "text") : "no text"}.`,
     (count) => (count ? `这会改变 ${n(count)} 条文本。` : "这不会改变任何文本。"),
   ],
+  /** @type {Message<[count: number]>} */
   wouldChangeSoFar: [
-    (count) => `This changes ${many(count, "text")} so far.`,
+    (count) => `This changes ${counted(count, "text")} so far.`,
     (count) => `目前已发现 ${n(count)} 条文本会改变。`,
   ],
+  /** @type {Message<[done: number, all: number]>} */
   tried: [
     (done, all) => `Tried ${n(done)} of ${n(all)}. You need not wait.`,
     (done, all) => `已试验 ${n(done)} / ${n(all)} 条，不必等待。`,
   ],
+  /** @type {Message<[count: number]>} */
   firstOnly: [(count) => `Only the first ${count} are shown.`, (count) => `只显示前 ${count} 条。`],
+  /** @type {Message<[count: number]>} */
   wouldFix: [
-    (count) => `It helps the model with ${many(count, "review")}.`,
+    (count) => `It helps the model with ${counted(count, "review")}.`,
     (count) => `模型将更符合 ${n(count)} 条审核结果。`,
   ],
   otherCollection: ["A text of another collection", "其他文本集中的文本"],
+  /** @type {Message<[count: number]>} */
   wouldBreak: [
-    (count) => `The model would go against ${many(count, "review")}. Reviewed texts stay as they are.`,
+    (count) => `The model would go against ${counted(count, "review")}. Reviewed texts stay as they are.`,
     (count) => `模型将与 ${n(count)} 条审核结果相矛盾。已审核的文本本身不会变。`,
   ],
   breaksNone: ["It goes against no review.", "不与任何审核结果矛盾。"],
   breaks: ["goes against your review", "与审核结果矛盾"],
   fixes: ["agrees with your review", "与审核结果一致"],
+  /** @type {Message<[number: number]>} */
   textNumber: [(number) => `Text ${number}`, (number) => `第 ${number} 条`],
   before: ["Before", "修改前"],
   after: ["After", "修改后"],
   removed: ["Removed", "已删除"],
+  /** @type {Message<[count: number]>} */
   andMore: [(count) => ` and ${n(count)} more`, (count) => ` 及另外 ${n(count)} 条`],
+  /** @type {Message<[edit: string]>} */
   saved: [(edit) => `Saved: ${edit}`, (edit) => `已保存：${edit}`],
+  /** @type {Message<[edit: string]>} */
   undone: [(edit) => `Undone: ${edit}`, (edit) => `已撤销：${edit}`],
   hide: ["Hide", "隐藏"],
   undo: ["Undo", "撤销"],
+  /** @type {Message<[edit: string]>} */
   undoEarlier: [(edit) => `Undo ${edit}`, (edit) => `再撤销 ${edit}`],
 
   searchCounts: ["Search names, ids and types", "搜索名称、编码或类型"],
@@ -213,12 +252,14 @@ const WORDS = {
   importFile: ["Import a file", "导入文件"],
   import: ["Import", "导入"],
   typeOfAll: ["Or one type for all", "或统一指定类型"],
+  /** @type {Message<[read: number, added: number]>} */
   wouldImport: [
     (read, added) =>
-      `${many(read, "entry", "entries")} read, of which ${n(added)} will count. An import cannot be undone. The first ones:`,
+      `${counted(read, "entry", "entries")} read, of which ${n(added)} will count. An import cannot be undone. The first ones:`,
     (read, added) => `读到 ${n(read)} 个词条，其中 ${n(added)} 个将生效。导入无法撤销。前几条如下：`,
   ],
-  imported: [(count) => `Imported ${many(count, "entry", "entries")}.`, (count) => `已导入 ${n(count)} 个词条。`],
+  /** @type {Message<[count: number]>} */
+  imported: [(count) => `Imported ${counted(count, "entry", "entries")}.`, (count) => `已导入 ${n(count)} 个词条。`],
   suggestions: ["Suggestions", "建议"],
   suggestionsMore: [
     "Names that the model is sure of in your texts, and that the dictionary lacks.",
@@ -226,6 +267,7 @@ const WORDS = {
   ],
   noSuggestions: ["There are none now.", "暂时没有。"],
   accept: ["Accept", "接受"],
+  /** @type {Message<[name: string]>} */
   asAlias: [(name) => `As an alias of ${name}`, (name) => `作为 ${name} 的别名`],
   dismiss: ["Dismiss", "忽略"],
 
@@ -241,6 +283,7 @@ const WORDS = {
     "当前模型是导出版本，无法继续训练。请把 MODEL 换成导出前的模型。",
   ],
   deleteTexts: ["Delete these texts", "删除这批文本"],
+  /** @type {Message<[name: string]>} */
   reallyDelete: [
     (name) => `Delete ${name} from the workbench? Reviewed texts are kept for training.`,
     (name) => `从工作台删除 ${name}？已审核的文本仍会保留，用于训练。`,
@@ -259,4 +302,18 @@ const WORDS = {
 };
 
 export const language = navigator.language.startsWith("zh") ? "zh" : "en";
-export const t = Object.fromEntries(Object.entries(WORDS).map(([key, both]) => [key, both[language === "zh" ? 1 : 0]]));
+
+const chosen = Object.fromEntries(Object.entries(WORDS).map(([key, both]) => [key, both[language === "zh" ? 1 : 0]]));
+
+/** The texts in the browser's language. */
+export const t = /** @type {{ [Key in keyof typeof WORDS]: (typeof WORDS)[Key][0] }} */ (chosen);
+
+/**
+ * Like `t[key]`, for a key from index.html, which the type checker does not read.
+ * @param {string} key
+ */
+export function translate(key) {
+  const text = chosen[key];
+  if (typeof text !== "string") throw new TypeError(`words.js has no text for ${key}.`);
+  return text;
+}

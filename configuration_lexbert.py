@@ -1,17 +1,75 @@
-"""Lex-BERT's configuration."""
+"""The model's settings, as stored in `config.json`."""
 
 from copy import copy
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from transformers import AutoConfig, configuration_utils
+from transformers import AutoConfig, PreTrainedConfig, configuration_utils
+from transformers.utils.versions import require_version
 
-from .encoders import MIN_TRANSFORMERS  # noqa: F401  (the import checks the version)
-from .flow_settings import LexBertFlow
-from .tagger_config import TaggerConfig
-from .tags import bio_labels
+from .checkpoint_code import SavesCode
+from .pipeline_lexbert import LexBertPipeline
+from .spans import TagScheme, bio_labels, scheme_of
+from .tagging import FORMAT_VERSION, LexBertTaggingSettings, TaggingSettings
+
+# transformers follows the imports of a module only when it first downloads it, but always checks those of this file.
+# With every module that it needs named here, a download that was interrupted can be repeated.
+if TYPE_CHECKING:
+    from .lexicon import Lexicon  # noqa: F401
+    from .lexicon_entries import Entry  # noqa: F401
+    from .lexicon_files import LexiconFiles  # noqa: F401
+    from .lexicon_matching import Match  # noqa: F401
+    from .tagging_decode import Decoder  # noqa: F401
+    from .tagging_entities import Entity  # noqa: F401
+    from .tagging_read import Tokens  # noqa: F401
+    from .tagging_windows import Cutter  # noqa: F401
+    from .text import Word  # noqa: F401
+    from .text_traditional import SIMPLIFIED  # noqa: F401
+
+MIN_TRANSFORMERS = "5.20"
+require_version(f"transformers>={MIN_TRANSFORMERS}", "Upgrade it with: pip install --upgrade transformers")
 
 
-class LexBertConfig(LexBertFlow, TaggerConfig):
+class TaggerConfig(SavesCode, TaggingSettings, PreTrainedConfig):
+    """A tagger's labels, its code, and the version of its format.
+
+    Args:
+        lexicon_types: The tokenizer's types, which the `matches` input refers to by index.
+        boundary_loss: Also train to predict each entity's head and tail.
+    """
+
+    _auto_class = "AutoConfig"
+    auto_classes: ClassVar[dict[str, str]] = {}
+
+    lexicon_types: list[str] | tuple[str, ...] = ()
+    boundary_loss: bool = True
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        self.check_format()
+        self.auto_map = dict(self.auto_classes)
+        # Importing the class here is also what makes `save_pretrained` copy its file. With a second key, for
+        # "token-classification", `pipeline(model=folder)` could not tell its task.
+        pipeline = {"impl": f"pipeline_lexbert.{LexBertPipeline.__name__}", "pt": ["AutoModelForTokenClassification"]}
+        self.custom_pipelines = {"ner": pipeline}
+        # The labels that the weights are for. `from_pretrained` applies a caller's `id2label` only after this.
+        self._weights_labels = tuple(self.scheme.labels)
+
+    @property
+    def weights_scheme(self) -> TagScheme:
+        return scheme_of(self._weights_labels)
+
+    def set_labels(self, labels: list[str]) -> None:
+        """Say that the weights are now for these labels."""
+        self.id2label, self.label2id = dict(enumerate(labels)), {label: n for n, label in enumerate(labels)}
+        self._weights_labels = tuple(labels)
+
+    def _remove_keys_not_serialized(self, values: dict[str, Any]) -> None:
+        values.pop("_weights_labels", None)
+        super()._remove_keys_not_serialized(values)
+
+
+class LexBertConfig(LexBertTaggingSettings, TaggerConfig):
     """A stock encoder, and how dictionary matches reach it.
 
     Args:
@@ -71,7 +129,7 @@ class LexBertConfig(LexBertFlow, TaggerConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
-        self.settle()
+        self.check_and_complete()
 
     @classmethod
     def for_tokenizer(cls, encoder_config: Any, tokenizer: Any, **others: Any) -> Self:

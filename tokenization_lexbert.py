@@ -2,35 +2,36 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
-from tokenizers import AddedToken
-from transformers import AutoTokenizer, BatchEncoding, TokenizersBackend
+from huggingface_hub import try_to_load_from_cache
+from tokenizers import AddedToken, Encoding, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from transformers import AutoTokenizer, BatchEncoding, PreTrainedTokenizerBase, TokenizersBackend
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils import PaddingStrategy, to_py_obj
 
-from .arrays import Ints
-from .characters import MAX_TEXT_LENGTH, UNSPACED
-from .checkpoint_code import upgrade_code
-from .encoders import BLANK, character_backend, word_piece_backend
-from .encoding_objects import build_encodings, kept_ranges
-from .entries import Entry
+from .checkpoint_code import SavesCode
 from .lexicon import Lexicon
+from .lexicon_entries import Entry, Marking
 from .lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LexiconFiles
-from .markers import Template
-from .markings import Marking
-from .reading import LexiconReader, check_texts, tokenize, tokenize_words
-from .tags import followed_types
-from .tokens import Tokens
+from .spans import NOWHERE, Ints, followed_types
+from .tagging_read import LexiconReader, Tokens, check_texts, tokenize, tokenize_words
+from .tagging_windows import Template
+from .text import MAX_TEXT_LENGTH, UNSPACED, fold
 
 _NO_MATCH = [0, 0, 0, 0]
 
+BLANK = " "
 
-class LexBertTokenizer(LexiconReader, TokenizersBackend):
+# Common in Chinese text, and missing from the vocabulary of Chinese BERT. White space mostly separates items there.
+_LOOKALIKES = {"“": "「", "”": "」", "‘": "'", "’": "'", "—": "-", "–": "-", "…": ".", BLANK: "，、/|;"}
+
+
+class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
     """Encodes a text together with its dictionary matches. Create one with `from_encoder` or `from_pretrained`.
 
     Besides `input_ids` and `attention_mask` it returns `matches`, a table of `tokens.Matches`; `continuation_mask`,
@@ -70,7 +71,8 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
             raise ValueError(f"marking is {marking!r}. Use one of: {', '.join(get_args(Marking))}.")
         if kwargs.get("tokenizer_file") and not lexicon_file:
             raise ValueError(
-                f"{LEXICON_FILE} is missing. Restore it, or create an empty one to go without a dictionary."
+                f"{LEXICON_FILE} is missing, or could not be downloaded. Restore it, or try again. "
+                "To go without a dictionary, create an empty one."
             )
         self.marking = marking
         self.by_character = by_character
@@ -88,6 +90,18 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
         self._lexicon = Lexicon.load(lexicon_file, *rules) if lexicon_file else Lexicon((), *rules)
 
     @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """As usual, but a file that failed to download is an error. transformers would go on without it."""
+        tokenizer = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        if not os.path.exists(source := str(pretrained_model_name_or_path)):
+            for name in ("tokenizer_config.json", *cls.vocab_files_names.values()):
+                # The cache also remembers the files that a repository does not have.
+                path = PurePosixPath(kwargs.get("subfolder") or "", name).as_posix()
+                if try_to_load_from_cache(source, path, kwargs.get("cache_dir"), kwargs.get("revision")) is None:
+                    raise OSError(f"{name} could not be downloaded from {source}. Try again.")
+        return tokenizer
+
+    @classmethod
     def from_encoder(
         cls,
         encoder: str | os.PathLike[str],
@@ -97,13 +111,24 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
         by_character: bool = True,
         revision: str | None = None,
     ) -> Self:
-        """Start from a stock encoder's tokenizer. For a spaced language, pass `by_character=False`."""
+        """Make a tokenizer from that of a stock encoder.
+
+        Args:
+            encoder: The encoder's Hub id or folder.
+            entity_types: The types that the model is to tag.
+            entries: The dictionary.
+            marking: How matches reach the model. `LexBertConfig` describes the choices.
+            by_character: One token for each character, as suits Chinese. Otherwise, the encoder's own word pieces.
+            revision: A branch, tag or commit of the encoder on the Hub.
+        """
         stock = AutoTokenizer.from_pretrained(
             encoder, add_prefix_space=True, trust_remote_code=False, revision=revision
         )
         special = {name: getattr(stock, name) for name in ("cls_token", "sep_token", "pad_token", "unk_token")}
         if None in special.values():
             raise ValueError(f"{encoder} is not a BERT-like encoder: it lacks one of {', '.join(special)}.")
+        if len(stock) <= len(stock.added_tokens_decoder) + 1:  # transformers makes do with the special tokens alone
+            raise ValueError(f"{encoder} has no vocabulary. Add its tokenizer's files, such as tokenizer.json.")
         backend = character_backend(stock) if by_character else word_piece_backend(stock)
         is_spaced = not by_character and 3 * sum(map(bool, map(UNSPACED.search, stock.get_vocab()))) < len(stock)
         tokenizer = cls(
@@ -120,7 +145,12 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
         return self._tokenizer.token_to_id(BLANK) if self.by_character else None
 
     def add_types(self, types: Iterable[str], entities: bool = True) -> None:
-        """Allow entries of these types. Follow it with `model.adopt_types(tokenizer)`, and training."""
+        """Allow entries of new types. Follow it with `model.adopt_types(tokenizer)`, and training.
+
+        Args:
+            types: Their names.
+            entities: Whether the model is to tag them. Otherwise their entries are only hints, as parts of speech are.
+        """
         for name in types:
             if entities and name not in self.entity_types:
                 self.entity_types.append(name)
@@ -130,11 +160,11 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
                     self.marker_token_ids += map(self._add_marker, (name, f"/{name}", f"{name}!", f"/{name}!"))
 
     def follow(self, config: Any) -> None:
-        """Take the types of a model that was given new labels."""
-        if config.scheme.types != self.entity_types or list(config.lexicon_types) != self.lexicon_types:
-            self._follow(vars(config))
+        """Read as the model with this config needs, and take any types that it was given with new labels."""
+        self._follow(vars(config))
 
     def _follow(self, config: Mapping[str, Any]) -> None:
+        self.joins_words = self.is_spaced and bool(config.get("by_word"))
         types, entity_types = followed_types(config, self.lexicon_types)
         self.add_types(types, entities=False)
         self.entity_types[:] = entity_types or self.entity_types  # in place, since the lexicon has this list
@@ -240,10 +270,6 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
             row[name] = zeros + row[name] if (padding_side or self.padding_side) == "left" else row[name] + zeros
         return row
 
-    def save_pretrained(self, save_directory: Any, *args: Any, **kwargs: Any) -> Any:
-        upgrade_code(Path(save_directory))  # the stock method would replace only this class's half of the code
-        return super().save_pretrained(save_directory, *args, **kwargs)
-
     def _save_pretrained(
         self, save_directory: Any, file_names: tuple[str, ...], filename_prefix: str | None = None, **kwargs: Any
     ) -> tuple[str, ...]:
@@ -256,3 +282,90 @@ class LexBertTokenizer(LexiconReader, TokenizersBackend):
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
         """Load `tokenizer.json` as it is. For a class with its own `__init__`, the default rebuilds it as BPE."""
         return kwargs
+
+
+def kept_ranges(lengths: Ints, size: int | None, stride: int, overflow: bool, side: str) -> Ints:
+    """Rows of a text, and the start and end of a part of it that truncation keeps."""
+    rows = []
+    for text, length in enumerate(lengths.tolist()):
+        parts = [(0, length)]
+        if size is not None and length > size:
+            if size <= stride:
+                raise ValueError(
+                    f"max_length leaves room for {size} tokens, which must be more than stride ({stride})."
+                )
+            starts = range(0, length - stride, size - stride) if overflow else [0]
+            parts = [(start, min(start + size, length)) for start in starts]
+        rows += [(text, a, b) if side == "right" else (text, length - b, length - a) for a, b in parts]
+    return np.array(rows, dtype=np.int64).reshape(-1, 3)
+
+
+def build_encodings(backend: Tokenizer, tokens: Tokens, rows: Sequence[tuple[Ints, Ints]]) -> Iterator[Encoding]:
+    """Each row has the ids of a sequence, and the index in `tokens` of each, or `NOWHERE`."""
+    shift = tokens.columns.get("word_starts", 0)  # for a list of words, offsets count within the word
+    offsets = np.vstack([np.column_stack([tokens.starts - shift, tokens.ends - shift]), [0, 0]])
+    word_ids = np.append(tokens.columns["word_ids"], NOWHERE)
+    for ids, sources in rows:
+        text, slots = np.flatnonzero(sources != NOWHERE), np.arange(len(ids))
+        # A marker inside a word takes the word's id, or the usual recipe would label that word twice.
+        around = word_ids[np.r_[NOWHERE, sources[text], NOWHERE]]
+        before, after = around[np.searchsorted(text, slots, side="right")], around[np.searchsorted(text, slots) + 1]
+        first, last = text[[0, -1]].tolist() if len(text) else (0, -1)
+        state = {
+            "ids": ids.tolist(),
+            "type_ids": [0] * len(ids),
+            "tokens": list(map(backend.id_to_token, ids.tolist())),
+            "words": [None if word < 0 else word for word in np.where(before == after, before, NOWHERE).tolist()],
+            "offsets": offsets[sources].tolist(),
+            "special_tokens_mask": (sources == NOWHERE).astype(int).tolist(),
+            "attention_mask": [1] * len(ids),
+            "overflowing": [],
+            "sequence_ranges": {"0": {"start": first, "end": last + 1}},
+        }
+        encoding = Encoding()
+        encoding.__setstate__(json.dumps(state).encode())  # the only way to make one from given values
+        yield encoding
+
+
+def character_stand_ins(vocabulary: dict[str, int]) -> dict[str, list[int]]:
+    """Characters that the vocabulary lacks, with the known tokens whose mean embedding each starts from.
+
+    These are capitals, other widths and the like. Normalizing them away would also avoid `[UNK]`, but the stock
+    pipeline builds an entity's `word` from its tokens, so it would no longer be the source text.
+    """
+    characters = (chr(code_point) for code_point in range(0x20, 0x10000))
+    wanted = {c: _LOOKALIKES.get(c) or fold(c) for c in characters if c.isprintable() and c not in vocabulary}
+    known = {c: [vocabulary[other] for other in others if other in vocabulary] for c, others in wanted.items()}
+    return {character: ids for character, ids in known.items() if ids or character == BLANK}
+
+
+def character_tokenizer(vocabulary: dict[str, int], unk_token: str, cls_token: str, sep_token: str) -> Tokenizer:
+    """One token a character, white space included, as Chinese corpora are labelled."""
+    backend = Tokenizer(models.WordPiece(vocabulary, unk_token=unk_token))
+    backend.normalizer = normalizers.Sequence(
+        [normalizers.Replace(Regex(r"\s"), BLANK), normalizers.Replace(Regex(r"[\p{Cc}\p{Cf}]"), "")]
+    )
+    backend.pre_tokenizer = pre_tokenizers.Split(Regex("."), behavior="isolated")
+    backend.post_processor = processors.BertProcessing(
+        *((token, vocabulary[token]) for token in (sep_token, cls_token))
+    )
+    backend.decoder = decoders.Fuse()
+    return backend
+
+
+def character_backend(stock: PreTrainedTokenizerBase) -> Tokenizer:
+    """The encoder's vocabulary and its stand-ins, read by character."""
+    vocabulary = stock.get_vocab()
+    first_free = max(vocabulary.values()) + 1
+    vocabulary |= {character: first_free + n for n, character in enumerate(character_stand_ins(vocabulary))}
+    return character_tokenizer(vocabulary, stock.unk_token, stock.cls_token, stock.sep_token)
+
+
+def word_piece_backend(stock: PreTrainedTokenizerBase) -> Tokenizer:
+    """The encoder's own pieces and case. White space is tidied, since byte-level vocabularies have tokens for it."""
+    backend = Tokenizer.from_str(stock.backend_tokenizer.to_str())
+    backend.no_truncation()
+    backend.no_padding()
+    own = [] if backend.normalizer is None else [backend.normalizer]
+    backend.normalizer = normalizers.Sequence([normalizers.Replace(Regex(r"\s+"), BLANK), normalizers.Strip(), *own])
+    return backend

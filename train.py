@@ -9,11 +9,12 @@ from typing import Any
 
 from lexbert.corpora.splits import Source
 from lexbert.errors import InputError
-from lexbert.training.boundary_setup import set_up_boundary
+from lexbert.jobs.parallel import process_index
+from lexbert.training import recipes
 from lexbert.training.continuing import Start
 from lexbert.training.inputs import Dictionaries, Texts, read_inputs
-from lexbert.training.lexbert_setup import set_up_lexbert
-from lexbert.training.loop import fit_and_save
+from lexbert.training.progress import ProgressBars, Reporter
+from lexbert.training.run import Run
 from lexbert.training.run_folder import RunFolder
 from lexbert.training.settings import Settings
 
@@ -32,13 +33,28 @@ def train(
     lexicon: Dictionaries = (),
     resume: bool = False,
     overwrite: bool = False,
+    on_progress: Reporter | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Train a model into the folder `output`, and return the record of its settings and scores.
+    """Train a tagger from labelled sentences, from raw text and a dictionary, or from both.
 
-    `train`, `dev` and `test` are labelled files or `datasets.Dataset`s, and `train` can be a list of them. `text` is
-    raw text for the dictionaries to label: a file as `lexbert tag` takes it, or the texts. `start` is a model to go on
-    from. `lexicon` lists dictionaries, as `FILE` or `TYPE=FILE`, or single entries. `options` are fields of `Settings`.
+    Args:
+        train: Labelled sentences: a file, a `datasets.Dataset`, or a list of those.
+        dev: Labelled sentences on which to choose the epoch and calibrate. By default, a tenth of `train`.
+        output: The folder for the model.
+        test: Labelled sentences to score once, at the end.
+        text: Raw text for the dictionaries to label: a file as `lexbert tag` takes it, or the texts.
+        field: The column or field of the texts in that file.
+        start: A lexbert model or a stock tagger to continue from.
+        lexicon: Dictionaries, each as `FILE` or `TYPE=FILE`, or single entries.
+        resume: Continue a run that was stopped or cancelled in `output`.
+        overwrite: Replace a model that is in `output`.
+        on_progress: Called with a `Progress` after each step, in place of the progress bars. To stop the run, raise
+            `Cancelled` from it. Both are in `lexbert.training.progress`.
+        options: Fields of `Settings`, which are the other options of `lexbert train`.
+
+    Returns:
+        The record of the run's settings and scores, as saved in `training.json`.
     """
     if output is None:
         raise InputError("Give an --output folder for the model.")
@@ -51,12 +67,15 @@ def train(
     folder = RunFolder(Path(output), resume, overwrite, None if origin is None else origin.folder)
     known = () if origin is None else origin.model.config.scheme.types
     inputs = read_inputs(train, dev, test, text, field, lexicon, known, settings)
-    if settings.architecture == "boundary":
-        set_up = partial(set_up_boundary, inputs, settings)
+    if origin is not None:
+        recipe = partial(recipes.from_a_model, inputs=inputs, start=origin)
+    elif settings.architecture == "boundary":
+        recipe = partial(recipes.boundary_from_labels, inputs=inputs)
     else:
-        set_up = partial(set_up_lexbert, inputs, settings, origin)
+        recipe = partial(recipes.from_labels if inputs.splits.train else recipes.from_raw_text, inputs=inputs)
     facts = {"overlap": inputs.overlap} | ({} if origin is None else {"started_from": origin.credit})
-    return fit_and_save(set_up, settings, folder, inputs.splits, (inputs, origin), **facts)
+    with ProgressBars(hidden=process_index() > 0) as bars:
+        return Run(settings, folder, inputs.splits, (inputs, origin), on_progress or bars).follow(recipe, **facts)
 
 
 if __name__ == "__main__":

@@ -25,12 +25,12 @@ from lexbert import load
 from lexbert.corpora.examples import Example
 from lexbert.corpora.splits import entity_types, read_examples
 from lexbert.dictionaries import general_dictionary
-from lexbert.entities import Entity, spans_of
-from lexbert.entries import Entry, Strength
 from lexbert.errors import InputError
 from lexbert.evaluation.predictions import predict, tag_examples
 from lexbert.evaluation.scoring import ratio, score
-from lexbert.parsing import find_pipeline, parse
+from lexbert.lexicon_entries import Entry, Strength
+from lexbert.tagging_entities import Entity, spans_of
+from lexbert.tokenization_boundary import find_pipeline, parse
 from lexbert.train import train
 from lexbert.training.settings import Precision
 

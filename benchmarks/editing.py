@@ -6,10 +6,10 @@ from typing import Any
 
 from lexbert.corpora.examples import Example
 from lexbert.dictionaries.curation import longest_matches
-from lexbert.entries import Entry, Strength
 from lexbert.evaluation.predictions import predict
 from lexbert.evaluation.scoring import ratio
 from lexbert.lexicon import Lexicon
+from lexbert.lexicon_entries import Entry, Strength
 from lexbert.spans import Span
 
 

@@ -7,11 +7,9 @@ spares it the time to report entities. Nothing is downloaded but the corpus.
 """
 
 import tempfile
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -25,11 +23,9 @@ from lexbert.corpora.examples import Example
 from lexbert.files.text_stream import open_texts
 from lexbert.jobs.streaming import tag_stream
 from lexbert.spans import TokenSpans, winners
-from lexbert.tokens import Labelled, Tokens
-from lexbert.windows import LARGE_PASS
+from lexbert.tagging_read import Labelled
 
 STEPS, BATCH, TRAINING_TEXTS, TEXTS = 150, 32, 4000, 1000
-DEVICE_RATE = 500_000
 
 
 def save_encoder(folder: str, train: Sequence[Example], layers: int, width: int) -> None:
@@ -62,24 +58,6 @@ def fit(model: Any, tokenizer: Any, train: Sequence[Example]) -> None:
 def write_json(model: Any, tokenizer: Any, file: Path) -> None:
     with open_texts(file) as source, file.with_suffix(".jsonl").open("w", encoding="utf-8") as output:
         output.writelines(chunk.json for chunk in tag_stream(model, tokenizer, source))
-
-
-def print_overlap(model: Any, tokenizer: Any, file: Path) -> None:
-    """With no GPU, a pause stands for one that scores `DEVICE_RATE` tokens a second. Its windows are still cut."""
-    known: dict[bytes, Any] = {}
-
-    def pause(tokens: Tokens) -> Any:
-        if (key := tokens.ids.tobytes()) not in known:
-            known[key] = model.score_tokens(tokens)
-        model.config.cutter.cut(tokens, LARGE_PASS)
-        time.sleep(len(tokens.ids) / DEVICE_RATE)
-        return known[key]
-
-    score = pause if model.device.type == "cpu" else model.score_tokens
-    front = partial(SimpleNamespace, config=model.config, decoder=model.decoder, score_tokens=score)
-    jobs = {device: partial(write_json, front(device=device), tokenizer, file) for device in ("cpu", "elsewhere")}
-    in_turn, overlapped = interleaved(jobs, rounds=3, by_clock=True).values()  # the flow overlaps all but a CPU
-    print(f"From a file to JSON Lines, overlapped with {score.__name__}: {in_turn / overlapped:.2f}×")
 
 
 def main() -> None:
@@ -115,8 +93,6 @@ def main() -> None:
             "Scoring alone": partial(model.score_tokens, tokenizer.read(texts)),
         }
         times = interleaved(jobs, rounds=3, by_clock=arguments.device != "cpu")
-        file.write_text("\n".join(3 * [example.text for example in train]), encoding="utf-8")
-        print_overlap(model, tokenizer, file)
     entities = sum(map(len, tag(model, tokenizer, texts)))
     print(f"{processor()}, {arguments.device}: {len(texts):,} texts, {entities:,} entities")
     print_header("Path", "Characters a second", "Against the stock pipeline")

@@ -19,10 +19,10 @@ from timing import ENCODER, command_line, examples, interleaved, print_header, p
 
 from lexbert import Entry, LexBertForTokenClassification, LexBertTokenizer, Lexicon, tag
 from lexbert.dictionaries import general_dictionary
-from lexbert.entities import entities_of_batch
 from lexbert.lexicon_files import LEXICON_FILE
-from lexbert.normalization import key_of
 from lexbert.spans import ScoredSpan
+from lexbert.tagging_entities import entities_of_batch
+from lexbert.text import key_of
 
 SIZE, EDITS, TEXTS = 1_000_000, 5, 40
 UNITS = "mg g kg ml l cm mm m 克 斤 片 粒 袋 盒 瓶 件 元 岁 天 寸"

@@ -24,9 +24,9 @@ from timing import command_line, examples, interleaved, print_header, print_row,
 
 from lexbert import load, tag
 from lexbert.corpora.examples import Example
-from lexbert.entities import spans_of
 from lexbert.evaluation.scoring import score
 from lexbert.spans import Span
+from lexbert.tagging_entities import spans_of
 from lexbert.training.plots import save_figure
 
 PLOT = Path(__file__).parents[1] / "docs" / "peers.svg"

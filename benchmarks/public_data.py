@@ -5,12 +5,12 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
-from lexbert.atomic import replacing
 from lexbert.corpora.examples import Example
 from lexbert.dictionaries import general_dictionary, read_dictionary
-from lexbert.entries import Entry
 from lexbert.errors import InputError
 from lexbert.files.json_lines import to_json
+from lexbert.lexicon_entries import Entry
+from lexbert.lexicon_files import replacing
 from lexbert.spans import Span
 
 HOST = "https://raw.githubusercontent.com"

@@ -17,11 +17,11 @@ from timing import command_line, examples, print_header, print_row
 
 from lexbert import load
 from lexbert.corpora.examples import Example
-from lexbert.entities import Entity
 from lexbert.evaluation.doubt import doubt
 from lexbert.evaluation.predictions import predict, tag_examples
 from lexbert.evaluation.scoring import score
 from lexbert.files.json_lines import to_json
+from lexbert.tagging_entities import Entity
 from lexbert.train import train
 
 TRAINED_ON = 1000

@@ -26,12 +26,12 @@ from lexbert import Entry, Lexicon, load
 from lexbert.corpora.examples import Example
 from lexbert.corpora.splits import read_examples
 from lexbert.dictionaries.curation import longest_matches
-from lexbert.entities import spans_of
-from lexbert.entries import Strength
 from lexbert.evaluation.predictions import predict
 from lexbert.evaluation.scoring import score
 from lexbert.importing import import_tagger
+from lexbert.lexicon_entries import Strength
 from lexbert.spans import Span
+from lexbert.tagging_entities import spans_of
 from lexbert.train import train
 
 HUB_TAGGER = "dslim/bert-base-NER"

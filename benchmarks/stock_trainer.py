@@ -16,9 +16,9 @@ from timing import ENCODER, command_line, examples, print_header, print_row
 
 from lexbert import Entry, LexBertForTokenClassification, LexBertTokenizer
 from lexbert.corpora.examples import Example
-from lexbert.entries import Strength
 from lexbert.evaluation.predictions import predict
 from lexbert.evaluation.scoring import score
+from lexbert.lexicon_entries import Strength
 
 SENTENCES, LAYERS, EPOCHS, LEARNING_RATE = 1000, 3, 4, 1e-4
 

@@ -26,6 +26,7 @@ import lexbert.train
 from lexbert.corpora.examples import Example
 from lexbert.training import loop
 from lexbert.training.int8 import has_native_int8
+from lexbert.training.run import has_native_bf16
 
 SENTENCES, LAYERS, ROUNDS = 320, 3, 3
 
@@ -55,7 +56,7 @@ def stock_seconds(train: Sequence[Example], precision: str) -> float:
 
 
 def our_seconds(train: Sequence[Example], precision: str, **options: Any) -> float:
-    seconds, train_epoch = [], loop._Run.train_epoch
+    seconds, train_epoch = [], loop.Loop.train_epoch
 
     def timed(*arguments: Any) -> None:
         start = time.perf_counter()
@@ -63,7 +64,7 @@ def our_seconds(train: Sequence[Example], precision: str, **options: Any) -> flo
         seconds.append(time.perf_counter() - start)
 
     rows = [example.to_record() for example in train]
-    with tempfile.TemporaryDirectory() as folder, patch.object(loop._Run, "train_epoch", timed):
+    with tempfile.TemporaryDirectory() as folder, patch.object(loop.Loop, "train_epoch", timed):
         lexbert.train.train(rows, rows[:2], folder, layers=LAYERS, epochs=1, mixed_precision=precision, **options)
     return sum(seconds)
 
@@ -73,7 +74,7 @@ def main() -> None:
     train, entries = examples(corpora, "ecommerce", "train")[:SENTENCES], dictionary(corpora, "ecommerce")
     print_header("Precision", "`Trainer`, sentences a second", "`lexbert train`")
     cpu = torch.device("cpu")
-    for precision in compress(("no", "bf16", "int8"), (True, loop.has_native_bf16(cpu), has_native_int8(cpu))):
+    for precision in compress(("no", "bf16", "int8"), (True, has_native_bf16(cpu), has_native_int8(cpu))):
         times = defaultdict(list)
         for _ in range(ROUNDS):
             times["stock"].append(stock_seconds(train, precision))

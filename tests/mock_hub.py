@@ -13,6 +13,8 @@ class Repository:
     private: bool
     files: dict = field(default_factory=dict)
     commits: int = 0
+    failing: set = field(default_factory=set)  # the files for which it answers 502
+    requested: list = field(default_factory=list)
 
     @property
     def sha(self):
@@ -90,6 +92,9 @@ def create_hub():
     def resolve(owner: str, name: str, path: str):
         repository = find(owner, name)
         headers = {"X-Repo-Commit": repository.sha}
+        repository.requested.append(path)
+        if path in repository.failing:
+            raise HTTPException(502)
         if path not in repository.files:
             raise HTTPException(404, headers=headers | {"X-Error-Code": "EntryNotFound"})
         return Response(repository.files[path], headers=headers | {"ETag": f'"{_digest(repository.files[path])}"'})

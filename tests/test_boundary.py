@@ -15,12 +15,13 @@ from safetensors.torch import load_file
 from tiny import EIGHT_SENTENCES, spans, without_project, write_records
 
 from lexbert.configuration_boundary import BoundaryConfig
-from lexbert.entries import Entry, Strength
 from lexbert.errors import InputError
-from lexbert.hub.checkpoints import load
-from lexbert.parsing import PARSER_VARIABLE, ParserError, Word, find_pipeline, load_pipeline, parse
+from lexbert.lexicon_entries import Entry, Strength
+from lexbert.loading import load
 from lexbert.pipeline_lexbert import LexBertPipeline
 from lexbert.tagging import tag
+from lexbert.text import ParserError, Word
+from lexbert.tokenization_boundary import PARSER_VARIABLE, find_pipeline, load_pipeline, parse
 from lexbert.train import train
 
 pytestmark = pytest.mark.xdist_group("boundary")

@@ -1,9 +1,10 @@
 """Checkpoints under stock transformers: offline, with an empty cache, and with the project out of reach."""
 
+import os
 import sys
 
 import pytest
-from tiny import MARKINGS, plant, without_project
+from tiny import MARKINGS, ROOT, plant, without_project
 from transformers.dynamic_module_utils import get_imports
 
 from lexbert import Entry, LexBertForTokenClassification
@@ -69,4 +70,22 @@ def test_a_checkpoint_holds_no_pickle_and_needs_only_what_torch_and_transformers
     files = list(checkpoint.glob("[!.]*"))
     assert {file.suffix for file in files} == {".json", ".py", ".safetensors", ".txt"}
     imported = {name for file in files if file.suffix == ".py" for name in get_imports(file)}
-    assert imported - sys.stdlib_module_names == {"filelock", "numpy", "regex", "tokenizers", "torch", "transformers"}
+    assert imported - sys.stdlib_module_names == {
+        "filelock",
+        "huggingface_hub",
+        "numpy",
+        "regex",
+        "tokenizers",
+        "torch",
+        "transformers",
+    }
+
+
+@pytest.mark.skipif("LEXBERT_OLDEST_PYTHON" not in os.environ, reason=".ci/oldest runs this")
+def test_a_checkpoint_loads_on_the_oldest_versions_that_the_docs_state(checkpoint, tmp_path):
+    results = without_project(
+        tmp_path, "oldest", ["versions=", "use=model"], python=os.environ["LEXBERT_OLDEST_PYTHON"]
+    )
+    for page in ("model_card.md", "docs/transformers.md"):
+        assert all(f"`{name}` {version}" in (ROOT / page).read_text("utf-8") for name, version in results["versions="])
+    assert [found[0] for found in results["use=model"]["tagged"]] == [[["QRX科技", "ORG", 2]]] * 8

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexbert.characters import fold, splits_word
-from lexbert.entries import Entry, LexiconError, Strength
 from lexbert.lexicon import Lexicon
-from lexbert.normalization import key_of
+from lexbert.lexicon_entries import Entry, LexiconError, Strength
+from lexbert.text import fold, key_of, splits_word
 
 
 def brief(entries):

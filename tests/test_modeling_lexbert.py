@@ -4,11 +4,11 @@ from tiny import MARKINGS
 from transformers import AutoModel
 
 from lexbert import Entry, LexBertConfig, LexBertForTokenClassification, Lexicon
-from lexbert.encoders import check_encoder
+from lexbert.modeling_encoders import check_encoder
 from lexbert.modeling_lexbert import v2_visibility
-from lexbert.positions import POSITIONS_AFTER_PADDING, POSITIONS_BY_ORDER, POSITIONS_FROM_ZERO
+from lexbert.spans import SINGLE
 from lexbert.tagging import tag
-from lexbert.tags import SINGLE
+from lexbert.tagging_windows import POSITIONS_AFTER_PADDING, POSITIONS_BY_ORDER, POSITIONS_FROM_ZERO
 from lexbert.training.settings import Settings
 
 ENTRIES = [Entry("青岛", "LOC"), Entry("青岛港", "ORG"), Entry("船到")]

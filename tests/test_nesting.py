@@ -11,13 +11,12 @@ from transformers import pipeline
 
 from lexbert import load, tag, tagging
 from lexbert.corpora.examples import Example
-from lexbert.decoding import Decoder
-from lexbert.entries import Strength
 from lexbert.evaluation.scoring import score
+from lexbert.lexicon_entries import Strength
 from lexbert.onnx.export import export
-from lexbert.spans import Span
-from lexbert.tags import TagScheme, bio_labels
-from lexbert.tokens import Matches, Tokens
+from lexbert.spans import Span, TagScheme, bio_labels
+from lexbert.tagging_decode import Decoder
+from lexbert.tagging_read import Matches, Tokens
 from lexbert.train import train
 from lexbert.training.labelling import nests_of
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from tiny import MARKINGS
 
 from lexbert import Entry, LexBertTokenizer, Lexicon
-from lexbert.characters import MAX_TEXT_LENGTH
-from lexbert.entries import LexiconError
+from lexbert.lexicon_entries import LexiconError
+from lexbert.text import MAX_TEXT_LENGTH
 
 ENTRIES = [Entry("青岛", "LOC"), Entry("青岛港", "ORG"), Entry("岛港")]
 

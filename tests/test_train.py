@@ -1,10 +1,8 @@
 import json
 import logging
 import re
-import signal
 import subprocess
 import sys
-import time
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -14,15 +12,17 @@ import torch
 from filelock import FileLock
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
-from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, launch_two, records, run_card, spans, write_records
+from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, killed_after, launch_two, records, run_card, spans, write_records
 
 from lexbert import Entry
 from lexbert.errors import InputError
-from lexbert.hub.checkpoints import load
-from lexbert.match_sampling import CURATED_RATE, MatchSampler
+from lexbert.evaluation.predictions import predict
+from lexbert.loading import load
+from lexbert.modeling_sampling import CURATED_RATE, MatchSampler
 from lexbert.tagging import tag
 from lexbert.train import train
-from lexbert.training import curated_markers, loop
+from lexbert.training import curated_markers
+from lexbert.training.progress import Cancelled
 
 LEXICON = [Entry("青岛", "LOC"), Entry("苹果", "ORG"), Entry("天气")]
 
@@ -113,11 +113,11 @@ def test_accumulation_keeps_the_loss_scale(run):
 def test_the_best_epoch_on_dev_is_the_one_saved(run, tmp_path, monkeypatch):
     scores, seen = iter([0.1, 0.9, 0.2, 0.95]), []  # three epochs, then the calibrated model
 
-    def evaluate(self, _):
-        seen.append(self.averaged.classifier.weight.detach().clone())
+    def evaluate(self, model, _):
+        seen.append(model.classifier.weight.detach().clone())
         return dict.fromkeys(("precision", "recall", "f1"), next(scores))
 
-    monkeypatch.setattr("lexbert.training.loop._Run.evaluate", evaluate)
+    monkeypatch.setattr("lexbert.training.run.Run.evaluate", evaluate)
     record = run(epochs=3)
     assert (record["best_epoch"], record["dev"]["f1"]) == (2, 0.95)
     assert seen[3].equal(seen[1])
@@ -138,7 +138,7 @@ def test_mixed_precision_and_a_tracker(run, tmp_path):
 
 
 def test_int8_training_follows_fp32(run, monkeypatch):
-    monkeypatch.setattr("lexbert.training.loop.check_int8", lambda device: None)
+    monkeypatch.setattr("lexbert.training.run.check_int8", lambda device: None)
     monkeypatch.setattr("lexbert.training.int8.MIN_WIDTH", 32)
     with torch.compiler.set_stance("force_eager"):
         plain, rounded = run("plain"), run(mixed_precision="int8")
@@ -224,11 +224,7 @@ def test_after_kill_9_resume_gives_the_weights_of_an_unbroken_run(encoder, data,
         options = {"train": data, "dev": data, "output": tmp_path / name, "encoder": encoder(), "epochs": 40}
         return [sys.executable, ROOT / "train.py", *(f"--{key}={value}" for key, value in options.items())]
 
-    with subprocess.Popen(command("killed"), stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (tmp_path / "killed" / ".training" / "state.pt").exists():
-            time.sleep(0.01)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
+    killed_after("lexbert.training.loop:Loop.save", "train", *command("killed")[2:])
     resumed = subprocess.run([*command("killed"), "--resume"], capture_output=True, text=True, check=True)
     assert "Epoch 1:" not in resumed.stderr
     unbroken = subprocess.run(command("unbroken"), capture_output=True, text=True, check=True)
@@ -302,9 +298,9 @@ def test_the_last_stage_keeps_to_the_batch_size_and_favours_rare_types(run, monk
 
 
 def test_epochs_are_scored_with_curated_entries_counting_as_bulk_ones(run, monkeypatch):
-    seen, predict = [], loop.predict
+    seen = []
     monkeypatch.setattr(
-        loop, "predict", lambda *given: seen.append(given[0].lexbert.markers.clone()) or predict(*given)
+        "lexbert.training.run.predict", lambda *given: seen.append(given[0].lexbert.markers.clone()) or predict(*given)
     )
     run(epochs=1)
     (bulk, curated), (kept, taught) = (markers.unbind(dim=1) for markers in seen)
@@ -312,3 +308,26 @@ def test_epochs_are_scored_with_curated_entries_counting_as_bulk_ones(run, monke
     assert bulk.equal(curated)
     assert kept[0].equal(bulk[0])
     assert not taught[0].equal(curated[0])
+
+
+@pytest.mark.parametrize("stage", ["Training", "Learning edits"])
+def test_a_cancelled_run_resumes_to_the_weights_of_an_unbroken_one(run, tmp_path, stage, capsys):
+    seen, options = [], {"batch_size": 3, "epochs": 2}
+    run("unbroken", on_progress=seen.append, **options)
+    assert list(dict.fromkeys(p.stage for p in seen)) == ["Preparing", "Training", "Learning edits", "Saving"]
+    assert [(p.done, p.total, p.epoch) for p in seen if p.stage == "Training"] == [
+        (step, 6, 1 + (step > 3)) for step in range(1, 7)
+    ]
+    assert "step/s" not in capsys.readouterr().err
+
+    def cancel(progress):
+        if (progress.stage, progress.done) == (stage, 3):
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        run(on_progress=cancel, **options)
+    assert not (tmp_path / "model" / "config.json").exists()
+    seen.clear()
+    run(on_progress=seen.append, resume=True, **options)
+    assert [p.done for p in seen if p.stage == "Training"] == ([4, 5, 6] if stage == "Training" else [])
+    assert weights(tmp_path / "model") == weights(tmp_path / "unbroken")

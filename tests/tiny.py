@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 from tokenizers import pre_tokenizers
 from transformers import (
@@ -28,6 +29,8 @@ from lexbert.spans import TokenSpans
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = Path(lexbert.__file__).with_name("sample")
+KILLED = 99
+not_on_windows = pytest.mark.skipif(os.name == "nt", reason="this needs links, pipes or file modes as POSIX has them")
 MARKINGS = ["none", "v1", "v2", "fused"]
 
 NAMES = {"青岛": "LOC", "青岛港": "LOC", "𠮷安镇": "LOC", "济南": "LOC", "鲁": "LOC", "QRX科技": "ORG"}
@@ -72,6 +75,8 @@ def run_card(folder):
 
 def launch_two(*arguments):
     """Run a program in two CPU processes. `--multi_gpu` only selects accelerate's launcher of several."""
+    if sys.platform != "linux":
+        pytest.skip("torch's launcher of several processes is tested on Linux")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -80,6 +85,19 @@ def launch_two(*arguments):
     done = subprocess.run(command, env=os.environ | {"ACCELERATE_USE_CPU": "true"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return done
+
+
+def killed_after(method, *arguments):
+    """Run the command line in a process that dies, with no clean-up, as soon as `MODULE:CLASS.METHOD` first returns."""
+    code = f"""
+import os, pkgutil, lexbert.cli
+owner, name = {method!r}.rsplit(".", 1)
+original = getattr(owner := pkgutil.resolve_name(owner), name)
+setattr(owner, name, lambda *given: [original(*given), os._exit({KILLED})])
+lexbert.cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == KILLED, done.stderr[-3000:]
 
 
 @contextmanager
@@ -98,10 +116,10 @@ def on_loopback(app):
             thread.join()
 
 
-def without_project(folder, name, steps, offline=True):
+def without_project(folder, name, steps, offline=True, python=sys.executable):
     """Run steps of `without_project.py` in a fresh process, with an empty cache."""
     environment = os.environ | {"HF_HOME": str(folder / f"{name}-cache"), "HF_HUB_OFFLINE": str(int(offline))}
-    command = [sys.executable, "-I", ROOT / "tests" / "without_project.py", f"{name}.json", *steps]
+    command = [python, "-I", "-X", "utf8", ROOT / "tests" / "without_project.py", f"{name}.json", *steps]
     done = subprocess.run(command, cwd=folder, env=environment, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
     return json.loads((folder / f"{name}.json").read_text())

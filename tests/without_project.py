@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import datasets
@@ -78,6 +79,20 @@ def fine_tune(folder):
     losses.append(trainer.evaluate(rows.map(encode, batched=True))["eval_loss"])
     ner = tf.pipeline("ner", model=f"{folder}-tuned", aggregation_strategy="simple", **REMOTE)
     return {"losses": losses, "tagged": words(ner, ["".join(sentence) for sentence in WORDS])}
+
+
+def versions(_):
+    return [(name, ".".join(importlib.metadata.version(name).split(".")[:2])) for name in ("torch", "transformers")]
+
+
+def hurry(_):
+    """Let the Hub's client try again without waiting."""
+    time.sleep = lambda _: None
+
+
+def save_over_fused(part):
+    auto_class = tf.AutoTokenizer if part.name == "tokenizer" else tf.AutoModelForTokenClassification
+    auto_class.from_pretrained("model", **REMOTE).save_pretrained("fused")
 
 
 def reload(folder):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .configuration_lexbert import LexBertConfig as LexBertConfig
-    from .entries import Entry as Entry
     from .evaluation.metric import SpanF1 as SpanF1
-    from .hub.checkpoints import load as load
     from .lexicon import Lexicon as Lexicon
+    from .lexicon_entries import Entry as Entry
+    from .loading import load as load
     from .modeling_lexbert import LexBertForTokenClassification as LexBertForTokenClassification
     from .modeling_lexbert import LexBertModel as LexBertModel
     from .tagging import tag as tag
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the commands which need no torch do not wait for it.
 _MODULES = {
-    "Entry": "entries",
+    "Entry": "lexicon_entries",
     "LexBertConfig": "configuration_lexbert",
     "LexBertForTokenClassification": "modeling_lexbert",
     "LexBertModel": "modeling_lexbert",
     "LexBertTokenizer": "tokenization_lexbert",
     "Lexicon": "lexicon",
     "SpanF1": "evaluation.metric",
-    "load": "hub.checkpoints",
+    "load": "loading",
     "tag": "tagging",
 }
 __all__ = list(_MODULES)

@@ -1,10 +1,25 @@
 """The configuration of Boundary-Enhanced NER."""
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from .arrays import Floats
-from .decoding import Decoder, check_calibration
-from .tagger_config import TaggerConfig
+from .configuration_lexbert import TaggerConfig
+from .spans import Floats
+from .tagging_decode import Decoder, check_calibration
+
+# Named for the same reason as in `configuration_lexbert`: so that an interrupted download can be repeated.
+if TYPE_CHECKING:
+    from .checkpoint_code import SavesCode  # noqa: F401
+    from .lexicon import Lexicon  # noqa: F401
+    from .lexicon_entries import Entry  # noqa: F401
+    from .lexicon_files import LexiconFiles  # noqa: F401
+    from .lexicon_matching import Match  # noqa: F401
+    from .pipeline_lexbert import LexBertPipeline  # noqa: F401
+    from .tagging import tag  # noqa: F401
+    from .tagging_entities import Entity  # noqa: F401
+    from .tagging_read import Tokens  # noqa: F401
+    from .tagging_windows import Cutter  # noqa: F401
+    from .text import Word  # noqa: F401
+    from .text_traditional import SIMPLIFIED  # noqa: F401
 
 
 class BoundaryConfig(TaggerConfig):

@@ -1,20 +1,22 @@
-"""A lexicon on disk: its lists in `lexicon.txt`, and beside them what a person decided, in the order of the edits."""
+"""Reads and writes the dictionary's text files, atomically and under a lock."""
 
 import os
 import re
+import shutil
+import time
+import uuid
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-import numpy as np
-
-from .atomic import replacing
-from .checkpoint_code import upgrade_code
-from .entries import LexiconError
-from .normalization import form_of
+from .lexicon_entries import LexiconError
+from .text import form_of
 
 LEXICON_FILE, CORRECTIONS_FILE = "lexicon.txt", "lexicon.corrections.txt"
 FORMAT_VERSION = 2
+
+SECONDS_TO_WAIT_FOR_A_FILE = 2.0  # a virus scanner or an indexer soon lets go of it
+FILE_IN_USE = "this file is open in another program, such as Excel, or is read-only. Close it, and try again."
 
 _COLUMNS = "word, type, strength, id, name and flags, separated by tabs"
 LIST_HEADER = f"# lexbert lexicon, format {FORMAT_VERSION}: {_COLUMNS}. Its corrections are in a file beside it."
@@ -24,12 +26,46 @@ _HEADER = re.compile(r"# lexbert (?:lexicon|corrections), format (\d+)")
 Stamp = tuple[int, int, int] | None
 
 
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft path, and move the draft over `path` if the block ends without an error."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        replace_file(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def replace_file(source: Path, target: Path) -> None:
+    """Move `source` over `target` in one step. On Windows that fails while any other program has `target` open."""
+    deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_A_FILE
+    while True:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise PermissionError(f"{target}: {FILE_IN_USE}") from None
+            time.sleep(0.1)
+
+
 class LexiconFiles:
+    """The paths of a lexicon's two files."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._folder = Path(path).absolute().parent
-        # A link to a shared file is followed, but not one into the Hub's cache, where files are named by their content.
-        self.lists = Path(path).absolute() if Path(path).resolve().parent.name == "blobs" else Path(path).resolve()
-        self.corrections = self.lists.with_suffix(f".corrections{self.lists.suffix}")
+        # A link can lead to a lexicon that several models share, or to a lone file in a cache, such as the Hub's.
+        target = Path(path).resolve()
+        self.lists = target if _corrections_beside(target).exists() else Path(path).parent.resolve() / Path(path).name
+        self.corrections = _corrections_beside(self.lists)
+
+    def lacks_corrections(self) -> bool:
+        """Since format 2, a lexicon is always saved with both of its files."""
+        return self.lists.exists() and _format(self.lists) > 1 and not self.corrections.exists()
 
     def lock(self) -> AbstractContextManager[object]:
         from filelock import FileLock  # slow to import, and reading needs none
@@ -38,7 +74,6 @@ class LexiconFiles:
 
     def write(self, lists: Iterable[str] | None, corrections: Iterable[str], append: bool) -> None:
         """Each file is replaced atomically. With `lists` of `None`, that file keeps its lines."""
-        upgrade_code(self._folder)
         if lists is None and _format(self.lists) < FORMAT_VERSION:  # so that code which knows no corrections refuses it
             lists = (line for _, line in read_lines(self.lists))
         earlier = self.corrections.read_bytes() if append and self.corrections.exists() else b""
@@ -49,6 +84,10 @@ class LexiconFiles:
             with replacing(self.lists) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
                 file.write(LIST_HEADER + "\n")
                 file.writelines(line + "\n" for line in lists)
+
+
+def _corrections_beside(path: Path) -> Path:
+    return path.with_suffix(f".corrections{path.suffix}")
 
 
 def stamp(path: Path) -> Stamp:
@@ -85,6 +124,8 @@ def _likely_lines(data: bytes, words: Collection[str], ids: Collection[str]) -> 
 
     This takes no Python step for each line, so that an edit is quick beside a million entries in any order.
     """
+    import numpy as np  # slow to import, and commands that only write a file need none
+
     data = data.removeprefix(b"\xef\xbb\xbf")
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
     array = np.frombuffer(data + b"\n" * 16, dtype=np.uint8)

@@ -8,15 +8,16 @@ from typing import Any
 from transformers import TokenClassificationPipeline
 from transformers.pipelines import AggregationStrategy
 
-from .entities import entities_of
-from .reading import check_texts
+from .checkpoint_code import SavesCode
 from .spans import ScoredSpan, spans_from_tags
 from .tagging import tag
+from .tagging_entities import details_of, entities_of
+from .tagging_read import check_texts
 
 STREAM_BUFFER = 1024
 
 
-class LexBertPipeline(TokenClassificationPipeline):
+class LexBertPipeline(SavesCode, TokenClassificationPipeline):
     """The stock pipeline, with batches sorted by length, `word` sliced from the text, ids and new types.
 
     The model has already chosen whole entities, so all aggregation strategies give the same ones, and `batch_size` and
@@ -70,7 +71,7 @@ class LexBertPipeline(TokenClassificationPipeline):
         spans = spans_from_tags(token["entity"] for token in tokens)
         scored = [ScoredSpan(tokens[first]["start"], tokens[stop - 1]["end"], name, 0.0) for first, stop, name in spans]
         entities = entities_of(text, scored, self.tokenizer.lexicon)
-        starts, identities, before = [entity["start"] for entity in entities], {}, None
+        starts, details, before = [entity["start"] for entity in entities], {}, None
         for token in tokens:
             number = bisect_right(starts, token["end"] - 1) - 1
             entity = entities[number] if number >= 0 and token["start"] < entities[number]["end"] else None
@@ -79,13 +80,11 @@ class LexBertPipeline(TokenClassificationPipeline):
             else:
                 if entity["score"]:  # a rule's
                     token.update(entity=f"{'I' if entity is before else 'B'}-{entity['entity_group']}", score=1.0)
-                identities[token["start"]] = {
-                    key: value for key, value in entity.items() if key in ("id", "name", "ids")
-                }
+                details[token["start"]] = details_of(entity)
             before = entity
         found = tokens if aggregation_strategy == AggregationStrategy.NONE else self.group_entities(tokens)
         kept = (item for item in found if item.get("entity", item.get("entity_group")) not in ignore_labels)
-        return [item | identities.get(item["start"], {}) for item in kept]
+        return [item | details.get(item["start"], {}) for item in kept]
 
     def _stream(self, inputs: Any, options: dict[str, Any]) -> Iterator[list[Any]]:
         remaining, first_rows = iter(inputs), count(step=STREAM_BUFFER)

@@ -1,27 +1,34 @@
-"""The flow from texts to entities. The pipeline, the command line, the server and training all tag through here.
+"""`tag`, which runs the four steps from texts to entities. Every interface tags through it.
 
-text → tokens and matches → windows → scores → decode → scored spans
+text → tokens and matches → windows → the encoder's scores → spans → entities
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 import numpy as np
 
-from .arrays import Floats, batch_by_length, batch_by_total, lengths_of
-from .characters import MAX_TEXT_LENGTH
-from .decoding import Decode
-from .entities import Entity, add_near_misses, entities_of_batch
-from .explaining import Explainer, Read
 from .lexicon import Lexicon
-from .matching import Occurrences
-from .overlap import overlapped
-from .reading import Scan, check_texts
-from .spans import ScoredSpan, outermost
-from .tokens import Tokens
-from .windows import cover
+from .lexicon_entries import Marking, V2Repair
+from .lexicon_matching import Occurrences
+from .spans import (
+    Floats,
+    ScoredSpan,
+    TagScheme,
+    batch_by_length,
+    batch_by_total,
+    labels_in_order,
+    lengths_of,
+    outermost,
+    scheme_of,
+)
+from .tagging_decode import Decode, Decoder, check_calibration
+from .tagging_entities import Entity, Explainer, TaggedBatch, add_near_misses, entities_of_batch
+from .tagging_read import Scan, Tokens, check_texts
+from .tagging_windows import Cutter, Template, cover, first_position
+from .text import MAX_TEXT_LENGTH
 
 CHARACTERS_PER_READ = 2**16
 # What is scored and decoded together is bounded, and so is the memory that it takes. A longer text is cut into
@@ -29,6 +36,9 @@ CHARACTERS_PER_READ = 2**16
 TOKENS_PER_CALL, SCORES_PER_CALL = 2**14, 2**23
 PASSAGE, MARGIN = 2048, 64
 EXPLAINED_CONTEXT = 500  # characters on each side
+
+FORMAT_VERSION = 1
+DECODING_BONUSES = (8.25, 2.0)  # curated and bulk, where they are all the evidence that there is
 
 
 class Tagger(Protocol):
@@ -61,12 +71,19 @@ def tag(
     parses: Sequence[Any] | None = None,
     near: int = 0,
 ) -> list[list[Entity]]:
-    """The entities of each text.
+    """Find the entities in each text.
 
-    `lexicon` replaces the tokenizer's for this call. With `explain`, each entity also lists the `entries` that overlap
-    it, and says whether it is `found_without_entries`, for which its context is tagged again. `parses` has each text's
-    words, for a boundary model that was trained on parsed files. An entity with no id gets up to `near` entries that
-    are spelled nearly as it is.
+    Args:
+        model: A model or an export, from `lexbert.load` or the Auto classes.
+        tokenizer: Its tokenizer, which holds the dictionary.
+        texts: The texts, each of up to 5,000,000 characters.
+        lexicon: A dictionary to use for this call, in place of the tokenizer's.
+        explain: Also list the entries that overlap each entity, and say whether it is found without them.
+        parses: Each text's words, for a boundary model that was trained on parsed files.
+        near: For an entity with no id, list up to this many entries that are spelled nearly as it is.
+
+    Returns:
+        For each text, its entities in order. `Entity` describes their keys.
     """
     if not model.config.scheme.types:
         raise ValueError("This model's labels are not tags such as B-PER, so they mark no entities.")
@@ -76,7 +93,7 @@ def tag(
     tokenizer.follow(model.config)
     lexicon = tokenizer.lexicon if lexicon is None else lexicon
 
-    def tag_group(model: Tagger, group: list[int]) -> list[list[Entity]]:
+    def tag_group(group: list[int]) -> list[list[Entity]]:
         chosen, words = [texts[n] for n in group], None if parses is None else [parses[n] for n in group]
         found = lexicon.occurrences(chosen)
         tokens = tokenizer.read(chosen, partial(lexicon.scan, found=found), words)
@@ -84,11 +101,11 @@ def tag(
         if near:
             add_near_misses(chain.from_iterable(tagged), lexicon, near)
         if explain:
-            _explain(model, tokenizer, lexicon, Read(chosen, tokens, found, tagged), words)
+            _explain(model, tokenizer, lexicon, TaggedBatch(chosen, tokens, found, tagged), words)
         return tagged
 
     groups = list(map(np.ndarray.tolist, batch_by_total(lengths_of(texts) + 2, CHARACTERS_PER_READ)))
-    tagged = overlapped(model, tag_group, groups) if len(groups) > 1 else map(partial(tag_group, model), groups)
+    tagged = map(tag_group, groups)
     results = dict(zip(chain.from_iterable(groups), chain.from_iterable(tagged), strict=True))
     return [results[index] for index in range(len(texts))]
 
@@ -120,7 +137,9 @@ def call_size(config: Any) -> int:
     return min(TOKENS_PER_CALL, SCORES_PER_CALL // int(config.scores_size))
 
 
-def _explain(model: Tagger, tokenizer: Reader, lexicon: Lexicon, read: Read, parses: Sequence[Any] | None) -> None:
+def _explain(
+    model: Tagger, tokenizer: Reader, lexicon: Lexicon, read: TaggedBatch, parses: Sequence[Any] | None
+) -> None:
     # Only nearby text can matter, and leaving out the rest keeps the cost linear. But a given tree cannot be cut.
     reach = getattr(model.config, "window", EXPLAINED_CONTEXT) * (1 if getattr(tokenizer, "by_character", 1) else 4)
     by_sentence = hasattr(model.config, "window")
@@ -130,3 +149,77 @@ def _explain(model: Tagger, tokenizer: Reader, lexicon: Lexicon, read: Read, par
         return find_spans(model, tokenizer.read(contexts, partial(lexicon.scan, found=kept), words))
 
     Explainer(read, reach if parses is None else MAX_TEXT_LENGTH, by_sentence, CHARACTERS_PER_READ).explain(retag)
+
+
+class TaggingSettings:
+    """Builds the decoder from a config, without torch, so that an export can use it too. For both architectures."""
+
+    id2label: dict[Any, str]
+    lexicon_types: list[str] | tuple[str, ...]
+    format_version: int
+    depth: int = 1
+
+    def check_format(self) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(f"This checkpoint has format {self.format_version}. Upgrade lexbert to read it.")
+
+    @property
+    def scheme(self) -> TagScheme:
+        return scheme_of(labels_in_order(self.id2label))
+
+    @property
+    def scores_size(self) -> int:
+        return self.depth * self.scheme.size
+
+    def lexicon_indices(self, types: Iterable[str]) -> list[int]:
+        """The numbers by which matches and markers know these types."""
+        return list(map(self.lexicon_types.index, types))
+
+    def span_decoder(self, transitions: Floats | None) -> Decoder:
+        return Decoder(self.scheme, self.lexicon_types, transitions)
+
+
+class LexBertTaggingSettings(TaggingSettings):
+    """Also builds the window cutter. `LexBertConfig` describes the attributes."""
+
+    encoder_config: Any
+    marking: str
+    curated_bonus: float | None
+    bulk_bonus: float | None
+    by_word: bool
+    nests: dict[str, list[str]] | None
+    temperature: float | int
+    threshold: float | None
+    window: int
+    crf: bool
+    marker_token_ids: list[int] | tuple[int, ...]
+    cls_token_id: int
+    sep_token_id: int
+    pad_token_id: int
+    blank_token_id: int | None
+
+    def check_and_complete(self) -> None:
+        """Refuse impossible values, and fill in those that follow from others."""
+        for name, choices in (("marking", get_args(Marking)), ("v2_repair", get_args(V2Repair))):
+            if getattr(self, name) not in choices:
+                raise ValueError(f"{name} is {getattr(self, name)!r}. Use one of: {', '.join(choices)}.")
+        check_calibration(self.temperature, self.threshold)
+        if self.curated_bonus is None:
+            self.curated_bonus = DECODING_BONUSES[0] if self.marking == "decoding" else 2.5 if self.crf else 4.5
+        if self.bulk_bonus is None:
+            self.bulk_bonus = DECODING_BONUSES[1] if self.marking == "decoding" else 0.0
+        # With the first position and two separators, V2 needs three positions besides the text's.
+        positions = self.encoder_config.max_position_embeddings - first_position(self.encoder_config)
+        self.window = min(self.window, positions - 3)
+
+    @property
+    def cutter(self) -> Cutter:
+        template = Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids)
+        first = first_position(self.encoder_config)
+        width = getattr(self.encoder_config, "hidden_size", None) or self.encoder_config.dim  # as DistilBERT stores it
+        return Cutter(template, self.pad_token_id, len(self.lexicon_types), self.window, first, width)
+
+    def span_decoder(self, transitions: Floats | None) -> Decoder:
+        bonuses = (0.0, 0.0) if self.marking == "none" else (self.curated_bonus or 0.0, self.bulk_bonus or 0.0)
+        settings = (self.blank_token_id, *bonuses, self.temperature, self.threshold, self.by_word, self.nests)
+        return Decoder(self.scheme, self.lexicon_types, transitions, *settings)

@@ -216,3 +216,14 @@ def test_a_suggested_alias_gets_its_id_only_if_asked(lexbert, checkpoint, tmp_pa
     for columns, entry_id in (([], None), (["--columns", "name=near_name,id=near_id"], "0532")):
         lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "new.tsv", *columns)
         assert json.loads(lexbert("tag", checkpoint, stdin="青岛港".encode()).out)["entities"][0].get("id") == entry_id
+
+
+def test_an_output_that_is_open_in_excel_is_refused_before_the_job(lexbert, tmp_path, monkeypatch):
+    def as_on_windows(*_):
+        raise PermissionError(13, "Permission denied")
+
+    (tmp_path / "tagged.xlsx").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.open", as_on_windows)
+        result = lexbert("tag", "no-model", "--output", tmp_path / "tagged.xlsx")
+    assert "tagged.xlsx: this file is open in another program" in result.err

@@ -26,7 +26,7 @@ def test_a_clean_or_absent_split_passes_in_silence(caplog):
 def test_train_holds_out_dev_and_test(monkeypatch, tmp_path):
     from lexbert.train import train
 
-    monkeypatch.setattr("lexbert.train.fit_and_save", lambda *arguments, **facts: (arguments[3], facts))
+    monkeypatch.setattr("lexbert.train.Run.follow", lambda run, recipe, **facts: (run.splits, facts))
     rows = [example.to_record() for example in [*TRAIN, NEW]]
     splits, facts = train(rows[:4], rows, tmp_path / "model", test=rows[3:])
     assert splits[:3] == (TRAIN, [NEW], [NEW])

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lexbert.dictionaries import general_dictionary, read_dictionary
-from lexbert.entries import UNTYPED, Entry, Strength
 from lexbert.errors import InputError
 from lexbert.lexicon import Lexicon
+from lexbert.lexicon_entries import UNTYPED, Entry, Strength
 
 ENTRIES = [Entry("青岛港", "LOC"), Entry("Blue Fern 咖啡", "ORG")]
 

@@ -5,7 +5,7 @@ from tiny import EIGHT_SENTENCES
 from lexbert import LexBertForTokenClassification
 from lexbert.distillation.pruning import choose, inherit
 from lexbert.distillation.shape import Shape
-from lexbert.widths import LAYOUTS
+from lexbert.modeling_encoders import LAYOUTS
 
 TEXTS = [text for text, _ in EIGHT_SENTENCES]
 

@@ -10,6 +10,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tiny import not_on_windows
 
 from lexbert.errors import InputError
 from lexbert.files import workbooks
@@ -132,6 +133,7 @@ def test_a_sheet_is_chosen_only_if_the_others_are_notes(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+@not_on_windows
 def test_a_binary_table_from_a_pipe_or_cut_short(tmp_path, suffix):
     data = write(tmp_path / f"t{suffix}", [["a", 1]]).read_bytes()
     os.mkfifo(tmp_path / "pipe")

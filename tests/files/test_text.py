@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tiny import not_on_windows
 
 from lexbert.errors import InputError
 from lexbert.files import text as files
@@ -63,6 +64,7 @@ def test_missing_file_and_folder(tmp_path):
         read_text(tmp_path)
 
 
+@not_on_windows
 def test_size_limit_holds_for_files_and_pipes(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 4)
     path = tmp_path / "words.txt"

@@ -3,24 +3,11 @@ import os
 import subprocess
 import sys
 
-import pytest
-from huggingface_hub import ModelCard, constants
-from mock_hub import Repository, create_hub
-from tiny import EIGHT_SENTENCES, ROOT, on_loopback, spans, without_project, write_records
+from huggingface_hub import ModelCard
+from mock_hub import Repository
+from tiny import EIGHT_SENTENCES, ROOT, spans, without_project, write_records
 
 from lexbert import load
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    """The mock's repositories. This process and its children know no other Hub."""
-    app = create_hub()
-    with on_loopback(app) as url:
-        for name, value in {"HF_ENDPOINT": url, "HF_TOKEN": "made-up", "HF_HUB_DISABLE_XET": "1"}.items():
-            monkeypatch.setenv(name, value)
-        for name, value in {"ENDPOINT": url, "HF_HUB_DISABLE_XET": True, "HF_HUB_OFFLINE": False}.items():
-            monkeypatch.setattr(constants, name, value)
-        yield app.state.repositories
 
 
 def contents(folder):
@@ -88,8 +75,10 @@ def test_a_failed_upload_changes_nothing(lexbert, hub, checkpoint):
 
 def test_nothing_is_sent_on_a_dry_run_or_for_an_incomplete_model(lexbert, hub, checkpoint):
     assert "lexicon.txt" in lexbert("push", checkpoint, "team/tagger", "--dry-run").out
-    (checkpoint / "decoding.py").unlink()
-    assert "decoding.py: this part of the model's code is missing" in lexbert("push", checkpoint, "team/tagger").err
+    (checkpoint / "tagging_decode.py").unlink()
+    assert (
+        "tagging_decode.py: this part of the model's code is missing" in lexbert("push", checkpoint, "team/tagger").err
+    )
     assert not hub
 
 

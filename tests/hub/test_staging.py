@@ -1,11 +1,10 @@
 """Corrections, an edited README and the user's own files outlive whatever is written to a model's folder."""
 
-import signal
 import subprocess
 import sys
 
 import pytest
-from tiny import EIGHT_SENTENCES, records
+from tiny import EIGHT_SENTENCES, KILLED, records
 
 from lexbert import Entry, load
 from lexbert.distillation import distill
@@ -66,10 +65,10 @@ def test_a_file_whose_name_the_model_needs_is_set_aside(checkpoint, tmp_path):
 def test_a_killed_export_does_not_block_the_next(checkpoint, tmp_path, moment):
     code = f"""
 import os, sys, lexbert.hub.staging as staging
-staging.{moment} = lambda *_: os.kill(os.getpid(), 9)
+staging.{moment} = lambda *_: os._exit({KILLED})
 with staging.staged(staging.Path(sys.argv[2])) as folder:
     staging.shutil.copytree(sys.argv[1], folder, dirs_exist_ok=True)
 """
-    assert subprocess.run([sys.executable, "-c", code, checkpoint, tmp_path / "out"]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", code, checkpoint, tmp_path / "out"]).returncode == KILLED
     export(checkpoint, tmp_path / "out", overwrite=moment == "write_card")  # by then the model was whole
     assert not list((tmp_path / "out").glob(".staging"))

@@ -9,8 +9,8 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer, pipelin
 
 from lexbert import Entry, load, tag
 from lexbert.errors import InputError
+from lexbert.hub.stock_tagger import TEMPERATURE, from_stock
 from lexbert.importing import import_tagger
-from lexbert.importing.stock_tagger import TEMPERATURE, from_stock
 from lexbert.onnx.export import export
 
 BIO = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
@@ -125,3 +125,35 @@ def test_what_cannot_be_imported_is_refused_and_no_code_of_its_own_runs(stock, e
         (tmp_path / "stock" / "config.json").write_text(json.dumps(config | change))
         refused(tmp_path / "stock", reason)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "expected"),
+    [
+        ("3. Ann", "O B-PER B-PER", ["Ann"]),
+        ("J. Ann in", "B-PER B-PER I-PER O", ["J. Ann"]),
+        ("in Ann-Blue Fern-Ann", "O B-PER O B-PER I-PER O O", ["Ann-Blue Fern-Ann"]),
+        ("Ann J.", "B-PER I-PER O", ["Ann J"]),
+        ("in U.S.", "O B-LOC O B-PER O", ["U.S."]),
+        ("Ann's Paris.", "B-PER O O B-LOC O", ["Ann", "Paris"]),
+    ],
+)
+def test_a_name_is_whole_whatever_the_source_says_of_a_word_s_later_pieces(stock, text, labels, expected):
+    model, tokenizer = from_stock(stock())
+    tokenizer.is_spaced = True  # half of the tiny vocabulary is Chinese
+    tokenizer.follow(model.config)
+    assert [word for word, _ in found_with(model, tokenizer, text, labels)] == expected
+
+
+def test_an_entry_holds_inside_a_word_piece(stock):
+    model, tokenizer = from_stock(stock(model_type="xlm-roberta"))
+    tokenizer.lexicon.force("岛", "LOC", id="7")
+    [found] = tag(model, tokenizer, ["在青岛"])
+    assert [(e["start"], e["word"], e["id"]) for e in found if e["end"] == 3] == [(2, "岛", "7")]
+    assert tokenizer.convert_ids_to_tokens(tokenizer("在青岛")["input_ids"])[-3:-1] == ["青", "岛"]
+
+
+def test_a_block_does_not_hit_the_word_piece_around_it(stock):
+    model, tokenizer = from_stock(stock(model_type="xlm-roberta"))
+    tokenizer.lexicon.block("岛", "LOC")
+    assert found_with(model, tokenizer, "在青岛", "O O B-LOC") == [("青岛", "LOC")]

@@ -1,12 +1,9 @@
 import json
-import signal
-import subprocess
-import sys
-import time
+import re
 
 import pytest
 from filelock import FileLock
-from tiny import EIGHT_SENTENCES, launch_two, spans, write_records
+from tiny import EIGHT_SENTENCES, killed_after, launch_two, spans, write_records
 
 from lexbert.jobs import streaming as jobs
 
@@ -96,13 +93,8 @@ def test_two_jobs_do_not_share_an_output(lexbert, stopped, tmp_path):
 
 def test_a_killed_job_continued_by_two_processes_gives_the_file_of_one(lexbert, checkpoint, tmp_path):
     arguments = ["tag", checkpoint, write_texts(tmp_path / "in.jsonl", 6000), "--output"]
-    command = [sys.executable, "-m", "lexbert", *arguments, tmp_path / "two.jsonl"]
-    with subprocess.Popen(command) as process:
-        while process.poll() is None and not (tmp_path / "two.jsonl.partial" / "progress.json").exists():
-            time.sleep(0.005)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
-    assert "Continuing a stopped job" in launch_two(*command[1:]).stderr
+    killed_after("lexbert.jobs.partial_output:PartialOutput.append", *arguments, tmp_path / "two.jsonl")
+    assert "Continuing a stopped job" in launch_two("-m", "lexbert", *arguments, tmp_path / "two.jsonl").stderr
     lexbert(*arguments, tmp_path / "one.jsonl")
     one = (tmp_path / "one.jsonl").read_text("utf-8")
     assert [json.loads(line)["id"] for line in one.splitlines()] == [*range(6000)]
@@ -110,13 +102,16 @@ def test_a_killed_job_continued_by_two_processes_gives_the_file_of_one(lexbert, 
 
 
 def test_processes_leave_their_group_before_the_interpreter_shuts_down(tmp_path):
+    """Gloo's threads end only once nothing holds the group, as a module that is imported after it can."""
     (tmp_path / "job.py").write_text(
-        "import atexit, torch\n"
-        "atexit.register(lambda: print(torch.distributed.is_initialized()))\n"  # registered first, so it runs last
+        "import atexit, pathlib, torch\n"
+        "def threads(): return sum('gloo' in f.read_text() for f in pathlib.Path('/proc/self/task').glob('*/comm'))\n"
+        "atexit.register(lambda: print(f'left {threads()}'))\n"  # registered first, so it runs last
         "from lexbert.jobs.parallel import processes\n"
-        "assert processes().num_processes == 2\n"
+        "assert processes().num_processes == 2 and threads()\n"
+        "import torch.distributed.nn.functional, lexbert.modeling_lexbert\n"
     )
-    assert launch_two(tmp_path / "job.py").stdout.count("False") == 2
+    assert re.findall(r"left\s*(\d+)", launch_two(tmp_path / "job.py").stdout) == ["0", "0"]
 
 
 def test_two_processes_count_each_example_once(lexbert, checkpoint, tmp_path):

@@ -17,7 +17,7 @@ from lexbert import Entry, load, tag
 from lexbert.hub.publishing import files_to_upload
 from lexbert.hub.staging import staged
 from lexbert.onnx.export import export
-from lexbert.windows import CPU_PASS
+from lexbert.tagging_windows import CPU_PASS
 
 TEXTS = "船到青岛港\n从北京回濟南\n口服100mg\n"
 GUARD = """

@@ -10,6 +10,8 @@ from tiny import spans
 from lexbert import load
 from lexbert.serving import batcher, create_app
 from lexbert.serving.guards import MAX_BODY_BYTES
+from lexbert.serving.schemas import FoundEntity
+from lexbert.tagging_entities import FIELDS
 
 JSON = {"Content-Type": "application/json"}
 BEIJING = {"word": "北京", "type": "ORG", "strength": "force"}
@@ -161,3 +163,8 @@ def test_only_loopback_goes_without_a_token(lexbert, checkpoint, monkeypatch, ho
 def test_a_port_in_use_gets_a_message(lexbert, checkpoint):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another --port" in lexbert("serve", checkpoint, "--port", taken.getsockname()[1]).err
+
+
+def test_the_schema_has_every_field_of_an_entity():
+    schema = FoundEntity.model_json_schema()["properties"]
+    assert {key: field["description"] for key, field in schema.items()} == {k: f.description for k, f in FIELDS.items()}

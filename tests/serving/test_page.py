@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -67,7 +66,7 @@ def process(model):
         try:
             yield next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
         finally:
-            server.send_signal(signal.SIGKILL)
+            server.kill()
         assert "Traceback" not in server.stderr.read()
 
 

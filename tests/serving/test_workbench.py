@@ -14,13 +14,13 @@ import pytest
 from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny import spans
+from tiny import not_on_windows, spans
 
 from lexbert import Entry, Lexicon
 from lexbert.corpora.splits import read_examples
 from lexbert.errors import InputError
-from lexbert.normalization import key_of
 from lexbert.serving import batcher, create_app, previews, uploads
+from lexbert.text import key_of
 
 TEXTS = ["他去了青岛", "从济南回北京", "", "他在QRX科技上班", "北京天气很好", "船到青岛港"]
 BEIJING = {"word": "北京", "type": "LOC", "strength": "force"}
@@ -319,6 +319,7 @@ def test_with_a_token_nothing_but_tagging_is_open(checkpoint):
         assert {route for route, reply in replies.items() if reply.status_code != 401} == {"/tagpost", "/healthget"}
 
 
+@not_on_windows
 def test_the_workspace_is_outside_the_model_and_private(checkpoint, tmp_path):
     own = set(checkpoint.iterdir())
     with pytest.raises(InputError, match="Choose a file outside it"):

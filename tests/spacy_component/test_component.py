@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 import spacy
 
@@ -37,3 +39,17 @@ def test_pipe_tags_in_batches_and_keeps_other_components_entities(nlp, monkeypat
         [("鲁", "LOC")],
     ]
     assert sizes == [2, 1]
+
+
+def test_a_saved_pipeline_keeps_its_edits_and_needs_no_other_folder(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("lexbert", config={"model": checkpoint.name}).tokenizer.lexicon.force("北京", "ORG", id="010")
+    nlp.to_disk("saved")
+    shutil.rmtree(checkpoint)
+    monkeypatch.chdir(tmp_path / "saved")
+    for word, expected in (("天气", [("北京", "010")]), ("很好", [("北京", "010"), ("天气", "")])):
+        nlp = spacy.load(".")
+        assert [(span.text, span.id_) for span in nlp("北京天气很好").ents] == expected
+        nlp.get_pipe("lexbert").tokenizer.lexicon.force(word, "ORG")
+        nlp.to_disk(".")

@@ -6,8 +6,7 @@ from tiny import spans
 
 from lexbert import LexBertConfig, load, tag
 from lexbert.corpora.examples import Example
-from lexbert.spans import Span
-from lexbert.tags import OUTSIDE
+from lexbert.spans import OUTSIDE, Span
 from lexbert.training.calibration import calibrate
 from lexbert.training.labelling import label
 

@@ -25,7 +25,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_the_words_are_the_common_the_repeated_and_the_encoder_s_own(encoder):
-    rows = distill_vectors(encoder(), CHINESE).rows
+    rows = distill_vectors(encoder(), CHINESE, print).rows
     assert {"济南", "青岛", "去船", "咖", "Paris"} <= rows.keys()
     assert not {"咖啡", "船去", "龘龘", "[CLS]", "##ian", " "} & rows.keys()
     assert rows["Ａ"] == rows["A"] == rows["a"]
@@ -34,7 +34,7 @@ def test_the_words_are_the_common_the_repeated_and_the_encoder_s_own(encoder):
 
 def test_general_and_training_words_lie_as_in_the_encoder_s_lower_half(encoder):
     words = ["青岛", "去船", "咖", "Paris"]
-    rows, table = distill_vectors(encoder(), CHINESE)
+    rows, table = distill_vectors(encoder(), CHINESE, print)
     model, tokenizer = AutoModel.from_pretrained(encoder()), AutoTokenizer.from_pretrained(encoder())
     outputs = (model(**tokenizer(word, return_tensors="pt"), output_hidden_states=True) for word in words)
     states = torch.stack([output.hidden_states[1][0, 1:-1].mean(dim=0) for output in outputs])
@@ -45,27 +45,27 @@ def test_general_and_training_words_lie_as_in_the_encoder_s_lower_half(encoder):
 @pytest.mark.parametrize("model_type", ["bert", "roberta", "xlm-roberta", "modernbert"])
 def test_other_languages_need_no_jieba(encoder, monkeypatch, model_type):
     monkeypatch.setattr(encoder_vectors, "jieba_rows", sys.exit)
-    rows, table = distill_vectors(encoder(model_type), Counter({"lives": 2, "in": 2}))
+    rows, table = distill_vectors(encoder(model_type), Counter({"lives": 2, "in": 2}), print)
     assert not np.allclose(table[rows["lives"]], table[rows["in"]])
 
 
 def test_general_vectors_are_kept_for_the_same_weights(encoder, cache, tmp_path):
-    first = distill_vectors(encoder(), CHINESE)
+    first = distill_vectors(encoder(), CHINESE, print)
     [file] = cache.rglob("*.safetensors")
     written = file.stat().st_ino
-    assert np.array_equal(distill_vectors(encoder(), CHINESE).table, first.table)
+    assert np.array_equal(distill_vectors(encoder(), CHINESE, print).table, first.table)
     assert file.stat().st_ino == written
     file.write_bytes(b"cut short")
-    assert np.array_equal(distill_vectors(encoder(), CHINESE).table, first.table)
+    assert np.array_equal(distill_vectors(encoder(), CHINESE, print).table, first.table)
 
     other = shutil.copytree(encoder(), tmp_path / "other")
     AutoModel.from_config(AutoModel.from_pretrained(other).config).save_pretrained(other)
-    assert not np.allclose(distill_vectors(str(other), CHINESE).table, first.table)
+    assert not np.allclose(distill_vectors(str(other), CHINESE, print).table, first.table)
 
 
 def test_a_cache_that_cannot_be_written_is_only_a_warning(encoder, cache, caplog):
     cache.write_text("a file")
-    assert "青岛" in distill_vectors(encoder(), CHINESE).rows
+    assert "青岛" in distill_vectors(encoder(), CHINESE, print).rows
     assert "cannot be kept" in caplog.text
 
 
@@ -74,4 +74,4 @@ def test_what_names_an_encoder(encoder, tmp_path):
     assert not any(map(names_encoder, [str(tmp_path), str(tmp_path / "absent"), "zh_core_web_md", "data/absent.txt"]))
     (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
     with pytest.raises(InputError, match="gpt2 encoders are not supported"):
-        distill_vectors(str(tmp_path), CHINESE)
+        distill_vectors(str(tmp_path), CHINESE, print)

@@ -4,7 +4,7 @@ from tiny import records
 from lexbert import Entry
 from lexbert.errors import InputError
 from lexbert.training.inputs import read_inputs
-from lexbert.training.lexbert_setup import set_up_lexbert
+from lexbert.training.lexbert_steps import new_tagger
 from lexbert.training.settings import Settings
 
 QINGDAO = records([("青岛", [(0, 2, "LOC")])])
@@ -76,4 +76,4 @@ def test_a_dictionary_gives_the_types_only_where_labels_do_not():
 )
 def test_the_text_and_the_vocabulary_decide_how_to_read(encoder, text, model_type, by_character):
     inputs = read(records([(text, [(0, 2, "LOC")])]))
-    assert set_up_lexbert(inputs, Settings(encoder=encoder(model_type))).tokenizer.by_character == by_character
+    assert new_tagger(inputs, Settings(encoder=encoder(model_type), marking="fused"))[1].by_character == by_character

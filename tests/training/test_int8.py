@@ -3,7 +3,7 @@ import torch
 
 from lexbert.errors import InputError
 from lexbert.training import int8
-from lexbert.training.int8 import Int8Products, check_int8
+from lexbert.training.int8 import Int8Matmul, check_int8
 
 CPU = torch.device("cpu")
 
@@ -18,7 +18,7 @@ def relative_errors(linear, inputs, gradient):
         wanted = [inputs, *(parameter for parameter in linear.parameters() if parameter.requires_grad)]
         return output, *torch.autograd.grad(output, wanted, gradient)
 
-    with Int8Products():
+    with Int8Matmul():
         rounded = results()
     pairs = zip(results(), rounded, strict=True)
     return [((exact - near).norm(dim=-1) / exact.norm(dim=-1)).max().item() for exact, near in pairs]
@@ -37,7 +37,7 @@ def test_products_and_gradients_are_close_for_tokens_of_any_scale(is_frozen):
 
 def test_padding_with_no_gradient_gets_none():
     inputs = torch.zeros(5, 256, requires_grad=True)
-    with Int8Products():
+    with Int8Matmul():
         output = torch.nn.Linear(256, 320)(inputs)
     output.backward(torch.zeros_like(output))
     assert not inputs.grad.any()
@@ -53,10 +53,10 @@ def test_a_machine_without_the_means_is_told_so(monkeypatch):
     def no_compiler(_):
         raise RuntimeError("No working C++ compiler found")
 
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: False)
     with pytest.raises(InputError, match="VNNI"):
         check_int8(CPU)
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_vnni": True})
+    monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: True)
     monkeypatch.setattr(int8, "_round_rows", no_compiler)
     with pytest.raises(InputError, match="compiler"):
         check_int8(CPU)

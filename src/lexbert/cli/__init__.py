@@ -7,9 +7,9 @@ import sys
 
 import typer
 
-from ..entries import LexiconError
 from ..errors import InputError
-from ..parsing import ParserError
+from ..lexicon_entries import LexiconError
+from ..text import ParserError
 from . import convert, counting, lexicon, shipping, tagging, training
 from .console import is_main_process
 

@@ -10,8 +10,8 @@ from typing import IO, Annotated, Any
 
 import typer
 
-from ..atomic import replacing
 from ..errors import InputError
+from ..lexicon_files import FILE_IN_USE, replacing
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A model's folder, or its Hub id.")]
 TextArgument = Annotated[
@@ -47,6 +47,11 @@ def check_output(output: Path | None, source: Path | None) -> None:
         raise InputError("cannot write here. Name a file in a folder that exists.", output)
     if source is not None and source.exists() and output.exists() and output.samefile(source):
         raise InputError("this is the input file. Choose another name for the output.", output)
+    if output.is_file():
+        try:
+            output.open("rb+").close()
+        except PermissionError:
+            raise InputError(FILE_IN_USE, output) from None
 
 
 def is_stream(output: Path | None) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from rich.text import Text
 
 from ..display import in_terminal
-from ..hub.checkpoints import load
+from ..loading import load
 from ..tagging import tag
 from ..train import train
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from ..entries import UNTYPED, Entry, Strength
 from ..errors import InputError
+from ..lexicon_entries import UNTYPED, Entry, Strength
 from .console import FieldOption, JsonOption, ModelArgument, TextArgument, note, print_json, print_table
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def add(
 ) -> None:
     """Add words. By default they are curated: strong evidence that context can overrule."""
     from ..dictionaries.edits import add_list, compared, limits, remarks
-    from ..lexicon_files import LEXICON_FILE
+    from ..loading import save_lexicon
 
     flags = {Strength.FORCE: force, Strength.BLOCK: block, Strength.BULK: bulk}
     chosen = [strength for strength, given in flags.items() if given]
@@ -69,7 +69,7 @@ def add(
         added, notes = edit.entries, list(remarks(lexicon, edit))
     else:
         added, notes = add_list(lexicon, entries, new_type, restore)
-    lexicon.save(model / LEXICON_FILE)
+    save_lexicon(lexicon, model)
     _report("Added", added)
     for line in [*notes, *limits(lexicon, marking, added)]:
         note(line)
@@ -85,7 +85,7 @@ def remove(
     pattern: PatternOption = False,
 ) -> None:
     """Remove words, from one type or from all. No list that is added later brings them back."""
-    from ..lexicon_files import LEXICON_FILE
+    from ..loading import save_lexicon
 
     typed = _typed(word, source, columns, Entry(word or "", type or UNTYPED, pattern=pattern))
     lexicon, _ = _open_for_editing(model, typed)
@@ -98,7 +98,7 @@ def remove(
     if not removed:
         wanted = f"the words of {source}" if source else f"{word!r}" + (f" as {type}" if type else "")
         raise InputError(f"the lexicon does not have {wanted}. Search it with `lexbert lexicon list`.", model)
-    lexicon.save(model / LEXICON_FILE)
+    save_lexicon(lexicon, model)
     _report("Removed", removed)
 
 
@@ -163,8 +163,8 @@ def suggest(
     """Rank the confident names in raw text that the lexicon lacks. `add --from` reads the output."""
     from ..dictionaries.curation import suggest as rank
     from ..files.text_stream import open_texts
-    from ..hub.checkpoints import load
-    from ..near_misses import near_misses
+    from ..loading import load
+    from ..tagging_entities import near_misses
 
     with open_texts(file, field) as source:
         tagger, tokenizer = load(model)

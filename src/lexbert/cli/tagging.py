@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..characters import spelled
 from ..errors import InputError
+from ..text import spelled
 from .console import (
     FieldOption,
     JsonOption,
@@ -100,10 +100,10 @@ def evaluate(
     examples = read_examples(file)
     tagger, tokenizer, _ = _load(model, lexicon, no_lexicon)
 
-    from ..entities import spans_of
     from ..evaluation.predictions import lexicon_effect, tag_examples
     from ..evaluation.report import best_fixes, render_report
     from ..evaluation.scoring import score
+    from ..tagging_entities import spans_of
 
     types = [*tagger.config.scheme.types, *tokenizer.lexicon.rule_types]
     groups = dict(_group(spec, types) for spec in group) if group else None
@@ -123,8 +123,9 @@ def evaluate(
 
 
 def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple["Tagger", "Reader", Path]:
-    from ..hub.checkpoints import is_export, load, locate
+    from ..hub.checkpoints import is_export, locate
     from ..jobs.parallel import processes
+    from ..loading import load
 
     if dictionaries and no_lexicon:
         raise InputError("--lexicon and --no-lexicon contradict each other. Give one.")

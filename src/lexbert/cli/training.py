@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from ..markings import Marking, V2Repair
+from ..lexicon_entries import Marking, V2Repair
 from ..training.settings import DEFAULT_PARSER, Architecture, Effort, Precision, Settings
 from .console import (
     FieldOption,

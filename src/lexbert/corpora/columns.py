@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ..characters import UNSPACED
 from ..errors import InputError
 from ..files.text import StrPath, split_lines
+from ..text import UNSPACED
 from .corpus import Corpus, CorpusBuilder
 from .layout import Layout, find_layout
 from .schemes import parse_tag, standard_tag

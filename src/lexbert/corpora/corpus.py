@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ..characters import join_words, spellings
 from ..errors import InputError
 from ..files.text import StrPath
-from ..parsing import Word
 from ..spans import Span, spans_from_tags, trimmed
+from ..text import Word, join_words, spellings
 from .examples import Example
 from .schemes import marks_ends, orphans, unclosed
 

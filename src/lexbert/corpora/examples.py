@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ..characters import SURROGATE
 from ..errors import InputError
-from ..parsing import Word
 from ..spans import Span
+from ..text import SURROGATE, Word
 
 
 def checked_text(text: str) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ..characters import UNSPACED
 from ..errors import InputError
 from ..files.text import StrPath, split_lines
-from ..parsing import ROOT
+from ..text import ROOT, UNSPACED
 from .corpus import Corpus, CorpusBuilder
 from .schemes import parse_tag
 

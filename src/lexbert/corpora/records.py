@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ..characters import join_words
 from ..errors import InputError
+from ..text import join_words
 from .fields import Row, checked, first_key, items, label_of, required
 from .offsets import DOCCANO_VARIABLE, OFFSET_UNITS, Label, OffsetUnit, Reading, best_reading
 

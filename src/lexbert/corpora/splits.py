@@ -5,8 +5,8 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..characters import MAX_TEXT_LENGTH, fold, spellings
 from ..errors import InputError
+from ..text import MAX_TEXT_LENGTH, fold, spellings
 from . import from_dataset, read_corpus
 from .examples import Example
 

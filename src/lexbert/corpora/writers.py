@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from ..characters import UNSPACED, join_words
 from ..errors import InputError
 from ..files.json_lines import to_json
 from ..spans import Span, winners
+from ..text import UNSPACED, join_words
 from .examples import Example
 from .offsets import OffsetUnit, Reading, doccano_unit
 from .schemes import standard_tag

@@ -11,12 +11,12 @@ from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..characters import SURROGATE, fold, spelled, spellings
-from ..entries import MAX_WORD_LENGTH, UNTYPED, Entry, Strength
 from ..errors import InputError
 from ..files.sources import Source, open_source
 from ..files.text import MAX_BYTES, StrPath, read_text, split_lines
 from ..lexicon import Lexicon
+from ..lexicon_entries import MAX_WORD_LENGTH, UNTYPED, Entry, Strength
+from ..text import SURROGATE, fold, spelled, spellings
 from .columns import is_number, parse_columns
 from .layouts import Layout, read_layout
 from .lists import POS_TYPES

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-from ..characters import fold
 from ..errors import InputError
 from ..files.tables import find_columns, listed
+from ..text import fold
 
 ROLES = ("word", "alias", "id", "name", "type", "strength", "frequency")  # the last is never used
 

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import bounds_of, lengths_of
 from ..corpora.examples import Example
-from ..entries import Entry, Strength, visible
 from ..evaluation.scoring import ratio
 from ..lexicon import Lexicon
-from ..matching import Match
-from ..normalization import key_of
-from ..spans import winners_and_ties
+from ..lexicon_entries import Entry, Strength, visible
+from ..lexicon_matching import Match
+from ..spans import bounds_of, lengths_of, winners_and_ties
+from ..text import key_of
 
 TEXTS_AT_ONCE = 256
 

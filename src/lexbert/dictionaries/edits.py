@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..entries import Entry, Strength
 from ..lexicon import Lexicon
+from ..lexicon_entries import Entry, Strength
 
 
 class Edit(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..characters import fold
-from ..entries import UNTYPED, Strength
 from ..errors import InputError
 from ..files.cells import Row
 from ..files.sources import Source
+from ..lexicon_entries import UNTYPED, Strength
+from ..text import fold
 from .columns import doubt, is_code, is_number
 
 _POS_TAGS = {

@@ -6,28 +6,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from tqdm.auto import tqdm
+from typing import Any, NamedTuple
 
 from ..corpora.examples import Example
 from ..corpora.splits import Source, held_out, read_examples, with_types
 from ..errors import InputError
-from ..evaluation.predictions import predict
-from ..evaluation.scoring import score
-from ..hub.checkpoints import Model, load, locate, read_record, weights_stamp
-from ..jobs.parallel import map_shards, processes
+from ..hub.checkpoints import Model, locate, read_record, weights_stamp
+from ..jobs.parallel import map_shards, process_index, processes
+from ..lexicon_files import LEXICON_FILE
+from ..loading import load
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..spans import Span
 from ..tagging import Reader, Tagger, find_spans
 from ..tokenization_lexbert import LexBertTokenizer
 from ..training.calibration import calibrate
-from ..training.inputs import Texts, read_texts
+from ..training.inputs import Splits, Texts, read_texts
 from ..training.labelling import label
-from ..training.loop import fit_and_save
+from ..training.loop import Epochs
+from ..training.progress import ProgressBars, Reporter, tracked
+from ..training.run import Run, Trained
 from ..training.run_folder import RunFolder
 from ..training.settings import Settings
-from ..training.setup import Setup, Splits
 from .comparison import speedup
 from .imitation import Imitation
 from .pruning import inherit
@@ -48,13 +47,26 @@ def distill(
     field: str = "text",
     resume: bool = False,
     overwrite: bool = False,
+    on_progress: Reporter | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Train a smaller copy of the teacher into `output`, and return the run's record.
+    """Train a smaller, faster copy of a model on unlabelled text.
 
-    `size` is the share of the weights of the teacher's layers that it keeps, by default a sixth.
-    `text` is a file as `lexbert tag` takes it, or the texts. The best epoch is chosen on the labelled `dev` or, without
-    one, by agreement with the teacher on held-out texts. `options` are fields of `Settings`, such as `layers`.
+    Args:
+        teacher: The model's folder or Hub id.
+        text: Text like that which the student will tag: a file as `lexbert tag` takes it, or the texts.
+        output: The folder for the student.
+        size: The share of the weights in the teacher's layers to keep. By default, a sixth.
+        dev: Labelled sentences on which to choose the epoch and calibrate. Without them, the epoch is chosen by
+            agreement with the teacher on held-out texts.
+        field: The column or field of the texts in their file.
+        resume: Continue a run that was stopped or cancelled in `output`.
+        overwrite: Replace a model that is in `output`.
+        on_progress: As for `lexbert.train.train`.
+        options: Fields of `Settings`, such as `layers`.
+
+    Returns:
+        The record of the run's settings and scores, as saved in `training.json`.
     """
     settings, source = Settings(**options), locate(teacher)
     folder = RunFolder(Path(output), resume, overwrite, source)
@@ -66,76 +78,68 @@ def distill(
         raise InputError("a teacher must be a Lex-BERT model, not an export or a boundary model.", teacher)
     shape, rate = student_shape(model.config, size, settings.layers), settings.lr or LEARNING_RATE
 
-    examples = list(_labelled_by(model, tokenizer, texts))
-    if not any(example.entities for example in examples):
-        raise InputError("The teacher finds no entity in these texts. Give text like that which you will tag.")
-    if labelled is None:
-        random.Random(0).shuffle(examples)
-        count = min(max(int(HELD_OUT_SHARE * len(examples)), 1), MAX_HELD_OUT)
-        examples, scored = examples[count:], examples[:count]
-    else:
-        scored = with_types(labelled, model.config.scheme.types)
-    scored, overlap = held_out(scored, examples, "dev")
-    splits = Splits(examples, scored)
-
     taught = read_record(source)
     inherited = {name: getattr(model.config, name) for name in ("marking", "v2_repair", "crf", "boundary_loss")}
     inherited |= {"encoder": taught.get("settings", {}).get("encoder", ""), "language": taught.get("language")}
     settings = replace(settings, layers=shape.layers, lr=rate, head_lr=rate, **inherited)
-    set_up = partial(_set_up, model, tokenizer, splits, settings, shape, labelled is not None)
-    inputs = (weights_stamp(source), tokenizer.lexicon.digest(), shape)
-    return fit_and_save(set_up, settings, folder, splits, inputs, overlap={"dev": overlap})
+    with ProgressBars(hidden=process_index() > 0) as bars:
+        report = on_progress or bars
+        splits, overlap = _splits(list(_labelled_by(model, tokenizer, texts, report)), labelled, model)
+        run = Run(settings, folder, splits, (weights_stamp(source), tokenizer.lexicon.digest(), shape), report)
+        recipe = partial(
+            from_a_teacher, teacher=Teacher(model, tokenizer, source), shape=shape, dev_is_labelled=labelled is not None
+        )
+        return run.follow(recipe, overlap={"dev": overlap})
 
 
-def _labelled_by(teacher: Tagger, tokenizer: Reader, texts: Sequence[str]) -> Iterator[Example]:
-    hidden = not processes().is_main_process
-    with tqdm(desc="Asking the teacher", total=len(texts), unit="text", delay=2, disable=hidden) as bar:
-        for start in range(0, len(texts), TEXTS_PER_CALL):
-            part = texts[start : start + TEXTS_PER_CALL]
-            found = map_shards(lambda share: find_spans(teacher, tokenizer.read(share)) if share else [], part)
-            yield from (
-                Example(text, tuple(Span(*span[:3]) for span in spans)) for text, spans in zip(part, found, strict=True)
-            )
-            bar.update(len(part))
+class Teacher(NamedTuple):
+    model: LexBertForTokenClassification
+    tokenizer: LexBertTokenizer
+    folder: Path
 
 
-def _set_up(
-    teacher: LexBertForTokenClassification,
-    tokenizer: LexBertTokenizer,
-    splits: Splits,
-    settings: Settings,
-    shape: Shape,
-    dev_is_labelled: bool,
-) -> Setup:
-    config = shape.applied_to(teacher.config)
+def from_a_teacher(run: Run, teacher: Teacher, shape: Shape, dev_is_labelled: bool) -> Trained:
+    """The recipe: a narrower model inherits the teacher's most useful weights, and learns to imitate it."""
+    config, tokenizer, splits = shape.applied_to(teacher.model.config), teacher.tokenizer, run.splits
     student = LexBertForTokenClassification(config)
     for fixed in filter(None, (student.get_input_embeddings(), student.crf, student.edge_classifier)):
         fixed.requires_grad_(False)
-    dataset, dev = (
-        label(examples, tokenizer, config.scheme, depth=config.depth) for examples in (splits.train, splits.dev)
-    )
-    student.sampler.survey(dataset, dev)
-    objective = Imitation(student, teacher, dataset.tokens.ids)
-    inherit(student, teacher, objective.samples(dataset))
+    train, dev = (label(split, tokenizer, config.scheme, depth=config.depth) for split in (splits.train, splits.dev))
+    student.sampler.survey(train, dev)
+    objective = Imitation(student, teacher.model, train.tokens.ids)
+    inherit(student, teacher.model, objective.samples(train))
 
-    def facts(final: LexBertForTokenClassification) -> dict[str, Any]:
-        gold = [example.entities for example in splits.dev]
-        distilled = asdict(shape) | {
-            "size": round(shape.share_of(teacher.config), 4),
-            "teacher_layers": teacher.config.num_hidden_layers,
-            "dev_is_labelled": dev_is_labelled,
-            "teacher_f1": score(gold, predict(teacher, tokenizer, splits.dev))["f1"] if dev_is_labelled else None,
-            "speedup": round(speedup(final, teacher, tokenizer, [example.text for example in splits.train]), 1),
-        }
-        return {"distilled": distilled}
+    student = run.fit(objective, tokenizer, Epochs(train), run.settings)
+    if dev_is_labelled:
+        calibrate(student, dev)
+    distilled = asdict(shape) | {
+        "size": round(shape.share_of(teacher.model.config), 4),
+        "teacher_layers": teacher.model.config.num_hidden_layers,
+        "dev_is_labelled": dev_is_labelled,
+        "teacher_f1": run.evaluate(teacher.model, splits.dev)["f1"] if dev_is_labelled else None,
+        "speedup": round(speedup(student, teacher.model, tokenizer, [example.text for example in splits.train]), 1),
+    }
+    tokenizer.lexicon.refresh(teacher.folder / LEXICON_FILE)  # it may have been edited meanwhile
+    return Trained(student, {"distilled": distilled})
 
-    return Setup(
-        objective,
-        tokenizer,
-        dataset,
-        settings,
-        student.lexbert.encoder,
-        weight_decay=0.01,
-        calibrate=partial(calibrate, dev=dev) if dev_is_labelled else None,
-        facts=facts,
-    )
+
+def _labelled_by(teacher: Tagger, tokenizer: Reader, texts: Sequence[str], report: Reporter) -> Iterator[Example]:
+    for start in tracked(range(0, len(texts), TEXTS_PER_CALL), "Asking the teacher", report):
+        part = texts[start : start + TEXTS_PER_CALL]
+        found = map_shards(lambda share: find_spans(teacher, tokenizer.read(share)) if share else [], part)
+        for text, spans in zip(part, found, strict=True):
+            yield Example(text, tuple(Span(*span[:3]) for span in spans))
+
+
+def _splits(examples: list[Example], dev: Sequence[Example] | None, teacher: Tagger) -> tuple[Splits, dict[str, int]]:
+    """The texts that the teacher labelled, and a dev split. Also how far the two overlapped."""
+    if not any(example.entities for example in examples):
+        raise InputError("The teacher finds no entity in these texts. Give text like that which you will tag.")
+    if dev is None:
+        random.Random(0).shuffle(examples)
+        count = min(max(int(HELD_OUT_SHARE * len(examples)), 1), MAX_HELD_OUT)
+        examples, dev = examples[count:], examples[:count]
+    else:
+        dev = with_types(dev, teacher.config.scheme.types)
+    dev, overlap = held_out(dev, examples, "dev")
+    return Splits(examples, dev), overlap

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..arrays import Ints
+from ..modeling_base import pick
 from ..modeling_lexbert import LexBertForTokenClassification
-from ..padded_input import pick
-from ..tokens import Labelled, Tokens
+from ..spans import Ints
+from ..tagging_read import Labelled, Tokens
 from ..training.noise import garbled, new_rng, with_strays
 from ..training.objectives import Objective, states_and_scores
 

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..modeling_encoders import LAYOUTS, Block, head_size
 from ..modeling_lexbert import LexBertForTokenClassification
-from ..tokens import Tokens
+from ..tagging_read import Tokens
 from ..training.objectives import states_and_scores
-from ..widths import LAYOUTS, Block, head_size
 
 DAMPING = 0.01  # of the mean variance. Where the text says little, it keeps the weights near the teacher's
 ROUNDS = 48  # of choosing, at most. Feed-forward units are chosen several at a time

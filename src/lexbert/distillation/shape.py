@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..configuration_lexbert import LexBertConfig
-from ..encoders import keep_layers
 from ..errors import InputError
-from ..widths import LAYOUTS, head_size
+from ..modeling_encoders import LAYOUTS, head_size, keep_layers
 
 logger = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..entities import Entity
+from ..tagging_entities import Entity
 
 
 def doubt(entities: Sequence[Entity]) -> float:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..corpora.examples import Example
-from ..entities import Entity, spans_of
-from ..entries import Strength
 from ..jobs.parallel import map_shards
 from ..lexicon import Lexicon
+from ..lexicon_entries import Strength
 from ..spans import Span
 from ..tagging import Reader, Tagger, tag
+from ..tagging_entities import Entity, spans_of
 from .scoring import ratio, score
 
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from ..corpora.examples import Example
 from ..corpora.language import guess_language
 from ..display import in_html
-from ..entities import Entity, spans_of
-from ..entries import MAX_WORD_LENGTH, Entry, Strength
-from ..normalization import key_of
+from ..lexicon_entries import MAX_WORD_LENGTH, Entry, Strength
 from ..spans import Span
 from ..tagging import Reader, Tagger
+from ..tagging_entities import Entity, spans_of
+from ..text import key_of
 from .predictions import predict
 from .scoring import confusion, error_kinds
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from ..atomic import replacing
 from ..errors import InputError
+from ..lexicon_files import replacing
 from . import parquet, workbooks
 from .cells import Sheet, as_text
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ..characters import MAX_TEXT_LENGTH, fold
 from ..errors import InputError
+from ..text import MAX_TEXT_LENGTH, fold
 from . import parquet, workbooks
 from .cells import Row, as_text
 from .sources import Source

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
-from ..characters import fold
 from ..errors import InputError
+from ..text import fold
 from .cells import Row
 from .tables import MAX_TITLE_ROWS, find_columns, listed
 

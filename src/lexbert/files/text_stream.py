@@ -10,8 +10,8 @@ from functools import partial
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-from ..characters import MAX_TEXT_LENGTH, SURROGATE
 from ..errors import InputError
+from ..text import MAX_TEXT_LENGTH, SURROGATE
 from . import parquet
 from .cells import as_text
 from .json_lines import escaped, parse_object, to_json

@@ -1,17 +1,30 @@
 """Filling `model_card.md` from a model's folder, as its README."""
 
+import ast
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from ..atomic import replacing
 from ..dictionaries.curation import sizes
 from ..files.text import read_text
-from .checkpoints import CARD_FILE, PLOT_FILE, load_lexicon, read_json, read_record
+from ..lexicon_files import replacing
+from .card_examples import card_example
+from .checkpoints import CARD_FILE, PLOT_FILE, current_code, is_export, load_lexicon, read_json, read_record
+
+# A checkpoint's modules in reading order: what transformers calls, the steps of tagging, and then the dictionary.
+READING_ORDER = (
+    *("configuration_lexbert", "configuration_boundary", "tokenization_lexbert", "tokenization_boundary"),
+    *("modeling_lexbert", "modeling_boundary", "modeling_base", "modeling_encoders", "modeling_sampling"),
+    *("pipeline_lexbert", "tagging", "tagging_read", "tagging_windows", "tagging_decode", "tagging_entities"),
+    *("lexicon", "lexicon_entries", "lexicon_matching", "lexicon_files", "checkpoint_code"),
+    *("spans", "text", "text_traditional"),
+)
+WRITERS = ("tokenization_boundary", "lexicon_files", "checkpoint_code")  # the only ones that write to disk
 
 _SIGNATURE = "\n<!-- lexbert refreshes this card on a push, unless you have edited it. {} -->\n"
 
@@ -39,9 +52,13 @@ def fill_card(folder: Path) -> str:
     environment.filters.update(code=_code, literal=partial(json.dumps, ensure_ascii=False))
     template = environment.from_string(files("lexbert").joinpath("model_card.md").read_text(encoding="utf-8"))
     (lexicon, marking), config = load_lexicon(folder), read_json(folder / "config.json")
+    record, is_boundary = read_record(folder), "encoder_config" not in config
+    is_chinese = is_boundary or record.get("language") == "zh"
     card = template.render(
-        run=read_record(folder),
-        boundary="encoder_config" not in config,
+        run=record,
+        boundary=is_boundary,
+        example=card_example(lexicon.entity_types or ["LOC"], is_chinese),
+        modules=[] if is_export(folder) else list(_modules(folder)),
         layers=config.get("encoder_config", config).get("num_hidden_layers") or config["encoder_config"]["n_layers"],
         marking=marking,
         nests=config.get("nests"),
@@ -51,6 +68,15 @@ def fill_card(folder: Path) -> str:
         plot=PLOT_FILE if (folder / PLOT_FILE).exists() else None,
     )
     return _signed(card)
+
+
+def _modules(folder: Path) -> Iterator[tuple[str, str, bool]]:
+    """Each module's file, the first line of its docstring, and whether it writes to disk."""
+    code = current_code(folder)
+    for name in READING_ORDER:
+        if (path := code.get(f"{name}.py")) is not None and path.exists():
+            docstring = ast.get_docstring(ast.parse(path.read_bytes())) or ""
+            yield path.name, docstring.partition("\n")[0], name in WRITERS
 
 
 def _signed(card: str) -> str:

@@ -5,17 +5,15 @@ import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..checkpoint_code import code_files
-from ..entries import Entry
+from ..checkpoint_code import code_files, is_outdated
 from ..errors import InputError
 from ..lexicon import Lexicon
-from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE
-from ..tags import followed_types
-
-if TYPE_CHECKING:
-    from ..tagging import Reader, Tagger
+from ..lexicon_entries import Entry
+from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LexiconFiles
+from ..spans import followed_types
+from .reach import reachable
 
 Model = str | os.PathLike[str]
 
@@ -54,45 +52,26 @@ def locate(model: Model, weights: bool = True) -> Path:
 def _download(repository: str, weights: bool) -> Path:
     from huggingface_hub import snapshot_download
 
-    try:
-        name, _, revision = repository.partition("@")
-        patterns = [
-            *REQUIRED_FILES,
-            *(
-                ["*.py", REQUIREMENTS_FILE, CARD_FILE, BOUNDARY_FILE, *OPTIONAL_FILES]
-                if weights
-                else [CORRECTIONS_FILE]
-            ),
-        ]
-        return Path(snapshot_download(name, revision=revision or None, allow_patterns=patterns))
+    name, _, revision = repository.partition("@")
+    others = ["*.py", REQUIREMENTS_FILE, CARD_FILE, BOUNDARY_FILE, *OPTIONAL_FILES] if weights else [CORRECTIONS_FILE]
+    is_offline = reachable(name, revision or None) != name
+    try:  # also from the cache, since this refuses a download that was left unfinished
+        options: dict[str, Any] = {"allow_patterns": [*REQUIRED_FILES, *others], "local_files_only": is_offline}
+        folder = Path(snapshot_download(name, revision=revision or None, **options))
     except (OSError, ValueError) as error:
         reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"there is no such folder, and the Hub gave no such model ({reason}).", repository) from error
+        raise InputError(
+            f"there is no such folder, and the Hub did not give this model ({reason}).", repository
+        ) from error
+    if is_offline and LexiconFiles(folder / LEXICON_FILE).lacks_corrections():
+        raise InputError("the Hub cannot be reached, and this model was only partly downloaded.", repository)
+    return folder
 
 
-def load(model: Model, device: Any = None) -> tuple["Tagger", Any]:
-    """The model and its tokenizer. The code is this package's, never the checkpoint's.
+def load_checkpoint(folder: Path, device: Any = None) -> tuple[Any, Any]:
+    """The torch model of either architecture, and its tokenizer."""
+    is_boundary = read_json(folder / CONFIG_FILE).get("model_type") == BOUNDARY_TYPE  # before the wait for torch
 
-    By default the model goes to a GPU if there is one. An export always runs on the CPU, and imports no torch.
-    """
-    folder = locate(model)
-    read_json(folder / CONFIG_FILE)  # a damaged one should not have to wait for torch
-    try:
-        tagger, tokenizer = _load_export(folder) if is_export(folder) else _load_checkpoint(folder, device)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot load this model: {error}", model) from error
-    if not tagger.config.scheme.types:
-        raise InputError("this model's labels are not tags. Train it with labels such as O, B-PER and I-PER.", model)
-    return tagger, tokenizer
-
-
-def _load_export(folder: Path) -> tuple["Tagger", "Reader"]:
-    from ..onnx.runtime import ExportedTagger, ExportedTokenizer
-
-    return ExportedTagger(folder), ExportedTokenizer(folder)
-
-
-def _load_checkpoint(folder: Path, device: Any) -> tuple["Tagger", "Reader"]:
     import torch
     from safetensors import SafetensorError
     from transformers.utils.logging import disable_progress_bar
@@ -103,14 +82,16 @@ def _load_checkpoint(folder: Path, device: Any) -> tuple["Tagger", "Reader"]:
     from ..tokenization_lexbert import LexBertTokenizer
 
     disable_progress_bar()
-    device = device or torch.accelerator.current_accelerator(check_available=True) or "cpu"
-    is_boundary = read_json(folder / CONFIG_FILE).get("model_type") == BOUNDARY_TYPE
-    tokenizer = (BoundaryTokenizer if is_boundary else LexBertTokenizer).from_pretrained(folder)
+    device = device or (torch.accelerator.current_accelerator() if torch.accelerator.is_available() else "cpu")
     architecture = BoundaryForTokenClassification if is_boundary else LexBertForTokenClassification
     try:
-        return architecture.from_pretrained(folder).to(device), tokenizer
-    except SafetensorError as error:
-        raise ValueError(error) from error
+        tokenizer = (BoundaryTokenizer if is_boundary else LexBertTokenizer).from_pretrained(folder)
+        model = architecture.from_pretrained(folder).to(device)
+    except (OSError, SafetensorError, ValueError) as error:
+        raise InputError(f"cannot load this model: {error}", folder) from error
+    if not model.config.scheme.types:
+        raise InputError("this model's labels are not tags. Train it with labels such as O, B-PER and I-PER.", folder)
+    return model, tokenizer
 
 
 def load_lexicon(folder: Path, only: Collection[Entry] | None = None) -> tuple[Lexicon, str]:
@@ -139,6 +120,15 @@ def own_files(folder: Path) -> list[Path]:
     patterns = [pattern for pattern in patterns if pattern not in GRAPH or is_export(folder)]
     files = [file for pattern in patterns for file in folder.glob(pattern)] + standalone_files(folder)
     return files if model_type.startswith("lexbert") else []
+
+
+def current_code(folder: Path) -> dict[str, Path]:
+    """A checkpoint's modules by name. In place of those of an earlier release, this package's."""
+    names = code_files(folder)
+    if is_outdated(folder):
+        folder = Path(__file__).parents[1]
+        names = code_files(folder, names)
+    return {name: folder / name for name in sorted(names)}
 
 
 def standalone_files(folder: Path) -> list[Path]:

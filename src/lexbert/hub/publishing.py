@@ -1,6 +1,8 @@
 """Uploading a model to the Hugging Face Hub: the files that it needs, and no others, in one commit."""
 
-from collections.abc import Mapping
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -11,7 +13,18 @@ from ..checkpoint_code import code_files
 from ..errors import InputError
 from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LexiconFiles
 from .card import current_card
-from .checkpoints import CARD_FILE, OPTIONAL_FILES, Model, is_export, load_lexicon, locate, own_files, standalone_files
+from .checkpoints import (
+    CARD_FILE,
+    CORE,
+    OPTIONAL_FILES,
+    Model,
+    current_code,
+    is_export,
+    load_lexicon,
+    locate,
+    own_files,
+    standalone_files,
+)
 
 
 def check_destination(repository: str) -> None:
@@ -27,18 +40,14 @@ def check_destination(repository: str) -> None:
 def files_to_upload(model: Model) -> dict[str, Path | bytes]:
     """Files are chosen by name, so training data, optimizer state and logs in the same folder stay behind."""
     folder = locate(model)
-    code = set() if is_export(folder) else code_files(folder)
-    if missing := [
-        name
-        for name in sorted(code or ["modeling_lexbert.py"] * (not is_export(folder)))
-        if not (folder / name).exists()
-    ]:
-        raise InputError("this part of the model's code is missing. Restore it from a copy.", folder / missing[0])
-    paths = [path for path in own_files(folder) if path.suffix != ".py" or path.name in code]
-    paths += standalone_files(folder)
+    code = {} if is_export(folder) else current_code(folder) or {"": folder / "modeling_lexbert.py"}
+    if missing := [path for path in code.values() if not path.exists()]:
+        raise InputError("this part of the model's code is missing. Restore it from a copy.", missing[0])
+    paths = [path for path in own_files(folder) if path.suffix != ".py"] + standalone_files(folder)
     if not any(path.suffix in (".safetensors", ".onnx") for path in paths):
         raise InputError("this model has no weights. Restore them from a copy.", model)
     files: dict[str, Path | bytes] = {path.relative_to(folder).as_posix(): path for path in paths}
+    files |= code
     # Read now, so that an edit during the upload cannot change them. A damaged lexicon must not be published.
     stored = LexiconFiles(folder / LEXICON_FILE)
     contents = {LEXICON_FILE: stored.lists, CORRECTIONS_FILE: stored.corrections}
@@ -59,11 +68,13 @@ def upload(files: Mapping[str, Path | bytes], repository: str, public: bool = Fa
             raise InputError(
                 "this repository is public. Pass --public to publish the model and its lexicon.", repository
             )
-        # An earlier model's weights would be taken for this one's.
+        # An earlier model's weights would be taken for this one's, and its modules would puzzle a reader.
+        present = [file.rfilename for file in info.siblings or ()]
+        modules = _modules_of(api, created.repo_id, present)
         stale = [
-            file.rfilename
-            for file in info.siblings or ()
-            if file.rfilename not in files and any(fnmatch(file.rfilename, pattern) for pattern in OPTIONAL_FILES)
+            name
+            for name in present
+            if name not in files and (name in modules or any(fnmatch(name, pattern) for pattern in OPTIONAL_FILES))
         ]
         operations = [*(CommitOperationAdd(*file) for file in files.items()), *map(CommitOperationDelete, stale)]
         api.create_commit(created.repo_id, operations, commit_message="Upload a lexbert model")  # type: ignore[arg-type]
@@ -75,3 +86,12 @@ def upload(files: Mapping[str, Path | bytes], repository: str, public: bool = Fa
             f"the upload failed, and your model is unchanged. Push it again. {reason}", repository
         ) from error
     return str(created), bool(info.private)
+
+
+def _modules_of(api: HfApi, repository: str, present: Sequence[str]) -> set[str]:
+    """The modules of the model that is in the repository now. Other Python files there are the user's."""
+    with tempfile.TemporaryDirectory() as folder:
+        while wanted := code_files(Path(folder), present).intersection(present).difference(os.listdir(folder)):
+            for name in wanted:
+                api.hf_hub_download(repository, name, local_dir=folder)
+        return code_files(Path(folder)) | {name for name in present if name.startswith(f"{CORE}/")}

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from ..atomic import set_aside
+from ..checkpoint_code import set_aside
 from ..errors import InputError
+from ..files.locks import exclusive
 from ..lexicon import Lexicon
-from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE
+from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, replace_file
 from .card import is_edited, write_card
 from .checkpoints import CARD_FILE, CONFIG_FILE, CORE, load_lexicon, own_files
 
@@ -34,20 +33,6 @@ def check_free(folder: Path, overwrite: bool, source: Path | None = None, ignore
         raise InputError("this folder is not empty. Choose another --output, or pass --overwrite.", folder)
     if folder / LEXICON_FILE in own_files(folder):
         Lexicon.load(folder / LEXICON_FILE)  # its corrections are to be kept, so a damaged line must show now
-
-
-@contextmanager
-def exclusive(lock_file: Path, output: Path) -> Iterator[None]:
-    """Refuse to write an `output` that another program is writing. The lock never outlasts its process."""
-    lock = FileLock(lock_file)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise InputError("another job is writing here. Wait for it, or choose another --output.", output) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager
@@ -74,7 +59,6 @@ def _move_in(staging: Path, folder: Path, source: Path | None) -> None:
         lexicon.save(folder / LEXICON_FILE)  # under the file's lock, so that not even an edit made just now is lost
         for name in (LEXICON_FILE, CORRECTIONS_FILE):
             (staging / name).unlink()
-        old.update(own_files(folder))  # its code may have been upgraded
         old -= {folder / LEXICON_FILE, folder / CORRECTIONS_FILE}
     # Its configuration goes last, so that a new folder is not taken for a model until it is whole.
     files = sorted(filter(Path.is_file, staging.rglob("[!.]*")), key=lambda file: file.name == CONFIG_FILE)
@@ -85,7 +69,7 @@ def _move_in(staging: Path, folder: Path, source: Path | None) -> None:
         if target.exists() and target not in old and not filecmp.cmp(file, target, shallow=False):
             set_aside(target)
         file.chmod(mode)
-        file.replace(target)
+        replace_file(file, target)
     for file in old.difference(targets):
         file.unlink(missing_ok=True)  # it would be taken for a part of the new model
     if folder / CORE / "__init__.py" in old.difference(targets):

@@ -9,10 +9,10 @@ from ..evaluation.predictions import predict
 from ..evaluation.scoring import score
 from ..hub.checkpoints import write_record
 from ..hub.staging import check_free, staged
+from ..hub.stock_tagger import credit, from_stock
 from ..training.calibration import calibrate
 from ..training.inputs import Dictionaries, add_entries, check_types, read_dictionaries
 from ..training.labelling import label
-from .stock_tagger import credit, from_stock
 
 
 def import_tagger(

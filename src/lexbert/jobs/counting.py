@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from ..characters import SURROGATE, fold
 from ..errors import InputError
 from ..files import workbooks
 from ..files.cells import as_text
@@ -16,7 +15,8 @@ from ..files.sources import Source
 from ..files.table_output import unguarded
 from ..files.tables import find_columns, listed, read_table
 from ..files.text_stream import JsonTexts, is_json_lines
-from .tagged_tables import ENTITIES, NUMBER, SEPARATOR, heading
+from ..text import SURROGATE, fold
+from .table_names import ENTITIES, NUMBER, SEPARATOR, heading
 
 _COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids"]))
 _NOT_TAGGED = "Give a file that `lexbert tag` wrote."
@@ -30,6 +30,11 @@ class Form(NamedTuple):
     id: str
     name: str
     ids: str
+
+    @classmethod
+    def of(cls, entity: Mapping[str, Any]) -> Self:
+        identity = as_text(entity.get("id")), as_text(entity.get("name")), SEPARATOR.join(entity.get("ids") or ())
+        return cls(entity["word"], entity["entity_group"], *identity)
 
     @property
     def group(self) -> str:
@@ -91,13 +96,13 @@ def _from_json(source: Source) -> Iterator[Mention]:
             record = parse_object(content)
             # The record of a line that `tag` could not read has an error in the place of entities.
             for entity in record.get("entities", ()) if "error" in record else record["entities"]:
-                word, entity_type, ids = entity["word"], entity["entity_group"], SEPARATOR.join(entity.get("ids") or ())
-                if not (isinstance(word, str) and isinstance(entity_type, str)):
+                form = Form.of(entity)
+                if not (isinstance(form.word, str) and isinstance(form.type, str)):
                     raise TypeError
-                yield number, (word, entity_type, as_text(entity.get("id")), as_text(entity.get("name")), ids)
+                yield number, form
         except InputError as problem:
             raise InputError(error or str(problem), source.name, number) from None
-        except (KeyError, TypeError):
+        except (AttributeError, KeyError, TypeError):
             message = f'this record needs "entities", each with a "word" and an "entity_group". {_NOT_TAGGED}'
             raise InputError(message, source.name, number) from None
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..files.table_output import is_table, write_table
 from ..files.text_stream import TextStream
+from ..lexicon_files import replace_file
 from ..tagging import Reader, Tagger
 from .parallel import from_main, process_index
 from .partial_output import partial_output
@@ -44,7 +45,7 @@ def _move(records: Path, path: Path) -> None:
     path = path.resolve()
     if path.exists():
         shutil.copymode(path, records)
-    records.replace(path)
+    replace_file(records, path)
 
 
 def _write_table(source: TextStream, records: Path, path: Path) -> None:

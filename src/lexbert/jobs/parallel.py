@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from ..overlap import overlapped
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -18,6 +16,9 @@ _LAUNCHERS_COUNTS = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM
 def processes() -> Any:
     """accelerate's state. Unless it is told that there is no GPU, each CPU process would think that it is alone."""
     import torch
+
+    # Imported once a process group exists, this module would keep it alive in its functions' default arguments.
+    import torch.distributed.nn.functional
     from accelerate import PartialState
     from accelerate.utils import parse_flag_from_env
 
@@ -61,12 +62,9 @@ def map_shards(function: Callable[[Sequence[Item]], Sequence[Result]], items: Se
     return [shares[index % len(shares)][index // len(shares)] for index in range(len(items))]
 
 
-def map_stream(model: Any, work: Callable[[Any, Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
-    """Yield each item with `work(model, item)`, in order. The processes take one item each, and read a few ahead."""
-    remaining, mine, count = iter(items), process_index(), process_count()
-
-    def own_share(model: Any, turn: list[Item]) -> tuple[list[Item], list[Result]]:
-        return turn, [work(model, item) for item in turn[mine::count]]
-
-    for turn, results in overlapped(model, own_share, iter(lambda: list(islice(remaining, count)), [])):
-        yield from zip(turn, chain.from_iterable(_gathered(results)), strict=True)
+def map_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
+    """Yield each item with `function(item)`, in order. The processes take one item each at a time."""
+    remaining, index, count = iter(items), process_index(), process_count()
+    while turn := list(islice(remaining, count)):
+        results = _gathered(list(map(function, turn[index::count])))
+        yield from zip(turn, chain.from_iterable(results), strict=True)

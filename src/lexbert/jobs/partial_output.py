@@ -11,10 +11,10 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 
-from ..atomic import replacing
 from ..errors import InputError
+from ..files.locks import exclusive
 from ..files.text_stream import Line
-from ..hub.staging import exclusive
+from ..lexicon_files import replacing
 
 logger = logging.getLogger(__name__)
 

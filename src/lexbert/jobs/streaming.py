@@ -1,19 +1,18 @@
 """Tagging a stream of any length, a chunk at a time, in one process or several."""
 
 import logging
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import IO, Any, NamedTuple
 
 from tqdm import tqdm
 
-from ..entities import Entity
 from ..errors import InputError
 from ..files.json_lines import to_json
 from ..files.sources import STANDARD_INPUT
 from ..files.text_stream import Line, TextStream
 from ..tagging import Reader, Tagger, tag
+from ..tagging_entities import Entity
 from .parallel import map_stream, process_count, process_index
 
 logger = logging.getLogger(__name__)
@@ -56,17 +55,9 @@ def tag_stream(
     file = source.source
     if source.name == STANDARD_INPUT and process_count() > 1:
         raise InputError("Several processes cannot share standard input. Give a FILE.")
-    read = _chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
-    ends: deque[int] = deque()  # where each chunk ends in the file, which is read ahead of the results
-
-    def noted(chunk: list[Line]) -> list[Line]:
-        ends.append(file.position)
-        return chunk
-
-    chunks = map(noted, read)
-    work = partial(_tag_lines, tokenizer, source, options)
     # Someone who types waits for each answer before the next line.
-    tagged = ((own, work(model, own)) for own in chunks) if file.is_interactive else map_stream(model, work, chunks)
+    chunks = _chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
+    tagged = map_stream(partial(_tag_lines, model, tokenizer, source, options), chunks)
     hidden = file.is_interactive or process_index() > 0
     unit = "B" if file.kind == "text" else "row"
     with tqdm(total=file.size, initial=file.position, unit=unit, unit_scale=True, delay=2, disable=hidden) as bar:
@@ -77,7 +68,7 @@ def tag_stream(
                     logger.warning("%s:%d: %s", source.name, line.number, result.error)
             yield chunk
             bar.set_postfix_str(f"line {chunk.lines[-1].number:,}", refresh=False)
-            bar.update(ends.popleft() - bar.n)
+            bar.update(file.position - bar.n)
 
 
 def print_chunks(chunks: Iterable[Chunk], stream: IO[str], show: Callable[[Chunk], None] | None = None) -> int:
@@ -99,7 +90,7 @@ def check_failures(count: int, source: TextStream) -> None:
 
 
 def _tag_lines(
-    tokenizer: Reader, source: TextStream, options: dict[str, Any], model: Tagger, lines: list[Line]
+    model: Tagger, tokenizer: Reader, source: TextStream, options: dict[str, Any], lines: list[Line]
 ) -> list[Tagged]:
     results, good = {}, {}
     for line in lines:

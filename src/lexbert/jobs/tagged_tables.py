@@ -9,35 +9,27 @@ from typing import Any
 
 from ..files.cells import Sheet
 from ..files.text_stream import TableTexts, TextStream
+from ..tagging_entities import FIELDS
+from .table_names import ENTITIES, NUMBER, SEPARATOR, TEXTS, heading
 
-ENTITIES, TEXTS = "Entities", "Texts"
-NUMBER = "text_number"
-SEPARATOR = " | "
 MAX_REPEATED_LENGTH = 1000  # a document in each of its entities' rows would make the table grow with its square
-
-_ENTITY_KEYS = ("word", "entity_group", "id", "name", "start", "end", "score")
 
 Entity = Mapping[str, Any]
 Record = tuple[dict[str, Any], Sequence[Entity]]  # a text's own fields, and its entities
-
-
-def heading(key: str) -> str:
-    """The column for an entity's key. The prefix keeps it apart from the `id` or `name` that most tables have."""
-    return "entity_" + key.removeprefix("entity_")
 
 
 def tagged_sheets(lines: Callable[[], Iterable[str]], source: TextStream | None = None) -> list[Sheet]:
     """The sheets for the JSON Lines that `tag` made of the `source`. No more than a record is in memory at a time."""
     table = source if isinstance(source, TableTexts) else None
     fields = dict.fromkeys(table.columns if table else ())
-    keys = dict.fromkeys(_ENTITY_KEYS)
+    keys = dict.fromkeys(key for key, field in FIELDS.items() if field.has_column)
     typed_keys: set[tuple[str, str]] = set()
     for own, entities in _records(lines()):
         fields.update(own)
         for entity in entities:
             keys.update(entity)
             typed_keys.update(zip(repeat(entity["entity_group"]), entity))
-    listed = [(name, key) for name in sorted(dict(typed_keys)) for key in ("word", "id", "name", "ids", "near")]
+    listed = [(name, key) for name in sorted(dict(typed_keys)) for key in FIELDS if FIELDS[key].by_type]
     listed = [pair for pair in listed if pair in typed_keys]
 
     def records() -> Iterator[Record]:
@@ -83,7 +75,7 @@ def _entity_rows(records: Iterable[Record], fields: Sequence[str], keys: Sequenc
     for number, (own, entities) in enumerate(records, 1):
         cells = [number, *map(own.get, fields)]
         for entity in entities or [{}]:
-            yield cells + [_shown(key, value) if type(value := entity.get(key)) is list else value for key in keys]
+            yield cells + [_shown(value) if type(value := entity.get(key)) is list else value for key in keys]
             cells = [None if type(cell) is str and len(cell) > MAX_REPEATED_LENGTH else cell for cell in cells]
 
 
@@ -95,20 +87,17 @@ def _text_rows(
         for entity in entities:
             for name, key in listed:
                 if name == entity["entity_group"] and (value := entity.get(key)):
-                    values[name, key][_shown(key, value) if type(value) is list else value] = None
+                    values[name, key][_shown(value) if type(value) is list else value] = None
         yield [*map(own.get, fields), *(SEPARATOR.join(values[pair]) for pair in listed)]
 
 
-def _shown(key: str, items: list[Any]) -> str:
+def _shown(items: list[Any]) -> str:
     """One of an entity's lists, as a cell."""
-    if key == "near":
-        items = [
-            _described(near["word"], near.get("id"), near.get("name"), f"{near['similarity']:.2f}") for near in items
-        ]
-    elif key == "entries":
-        items = [_described(entry["word"], entry["type"], entry["strength"]) for entry in items]
-    return SEPARATOR.join(map(str, items))
+    return SEPARATOR.join(_described(item) if isinstance(item, dict) else str(item) for item in items)
 
 
-def _described(word: str, *facts: str | None) -> str:
-    return f"{word} ({', '.join(fact for fact in facts if fact and fact != word)})"
+def _described(item: Mapping[str, Any]) -> str:
+    """An entry's word, and then in brackets its other texts and any score."""
+    texts = [value for value in item.values() if isinstance(value, str) and value != item["word"]]
+    scores = [f"{value:.2f}" for value in item.values() if isinstance(value, float)]
+    return f"{item['word']} ({', '.join(texts + scores)})"

@@ -4,9 +4,11 @@ import json
 import os
 from pathlib import Path
 
+import torch
+
 from ..checkpoint_code import code_files
 from ..errors import InputError, require
-from ..hub.checkpoints import ONNX_FILE, Model, is_export, load, locate, read_record, write_record
+from ..hub.checkpoints import ONNX_FILE, Model, is_export, load_checkpoint, locate, read_record, write_record
 from ..hub.staging import check_free, staged
 from ..modeling_lexbert import LexBertForTokenClassification
 from .graph import trace
@@ -14,16 +16,29 @@ from .quantization import quantize
 from .runtime import FORMAT_VERSION, METADATA_KEY
 from .standalone import add_standalone_code
 
+MIN_TORCH = "2.9"  # stated here and not as a requirement, for which pip would replace the torch that a user has
+
 
 def export(model: Model, output: str | os.PathLike[str], int8: bool = False, overwrite: bool = False) -> None:
-    """Write a folder that works as a MODEL wherever text is tagged, with the lexicon as it is now."""
+    """Convert a Lex-BERT model to ONNX, with a copy of its lexicon.
+
+    Args:
+        model: The model's folder or Hub id.
+        output: The folder to write. `lexbert.load` and the commands take it as a model.
+        int8: Multiply in 8 bits, which is much faster and nearly as accurate.
+        overwrite: Replace a model that is in `output`.
+    """
     require("onnx", "onnxruntime", "onnxscript")
+    if torch.__version__ < MIN_TORCH:
+        raise InputError(f"Exporting needs torch {MIN_TORCH} or later, and this is {torch.__version__}. Upgrade it.")
     source, output = locate(model), Path(output)
     check_free(output, overwrite, source)
-    tagger, tokenizer = load(source, "cpu")
+    advice = "Give a Lex-BERT model from `lexbert train` or `lexbert distill`."
+    if is_export(source):
+        raise InputError(f"this is already an export. {advice}", model)
+    tagger, tokenizer = load_checkpoint(source, "cpu")
     if not isinstance(tagger, LexBertForTokenClassification):
-        kind = "already an export" if is_export(source) else "a boundary model"
-        raise InputError(f"this is {kind}. Give a Lex-BERT model from `lexbert train` or `lexbert distill`.", model)
+        raise InputError(f"this is a boundary model. {advice}", model)
     if int8:
         quantize(tagger, tokenizer)
     program = trace(tagger, tokenizer)

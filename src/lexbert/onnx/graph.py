@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tagging import Reader
-from ..windows import Batch
+from ..tagging_windows import Batch
 
 OPSET = 20
 

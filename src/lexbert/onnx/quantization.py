@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..entries import Strength
+from ..lexicon_entries import Strength
+from ..modeling_encoders import LAYOUTS
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tagging import Reader
-from ..tokens import Matches, Tokens
-from ..widths import LAYOUTS
+from ..tagging_read import Matches, Tokens
 from .graph import OPSET
 
 SMOOTHING = 0.6  # how much of the difference between channels moves into the weights (SmoothQuant: Xiao et al., 2023)

@@ -12,15 +12,23 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from ..arrays import Floats
-from ..decoding import Decode
-from ..errors import require
-from ..flow_settings import LexBertFlow
-from ..hub.checkpoints import BACKEND_FILE, CONFIG_FILE, ONNX_FILE, TOKENIZER_FILE, load_lexicon, read_json
+from ..errors import InputError, require
+from ..hub.checkpoints import (
+    BACKEND_FILE,
+    CONFIG_FILE,
+    ONNX_FILE,
+    TOKENIZER_FILE,
+    Model,
+    load_lexicon,
+    locate,
+    read_json,
+)
 from ..lexicon_files import LEXICON_FILE
-from ..reading import LexiconReader
-from ..tokens import Tokens
-from ..windows import CPU_PASS
+from ..spans import Floats
+from ..tagging import LexBertTaggingSettings
+from ..tagging_decode import Decode
+from ..tagging_read import LexiconReader, Tokens
+from ..tagging_windows import CPU_PASS
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lexbert"
@@ -28,7 +36,22 @@ METADATA_KEY = "lexbert"
 _UNSTATED_AT_FIRST = {"bulk_bonus": None, "by_word": False, "nests": None}
 
 
-class ExportedConfig(LexBertFlow):
+def load_export(model: Model) -> tuple["ExportedTagger", "ExportedTokenizer"]:
+    """Load an export's model and tokenizer, as `lexbert.tag` takes them.
+
+    Args:
+        model: The export's folder.
+    """
+    folder = locate(model)
+    try:
+        return ExportedTagger(folder), ExportedTokenizer(folder)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load this model: {error}", model) from error
+
+
+class ExportedConfig(LexBertTaggingSettings):
     """The values of `config.json`, as attributes."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
@@ -38,7 +61,7 @@ class ExportedConfig(LexBertFlow):
             self.id2label = {int(key): label for key, label in self.id2label.items()}
             self.encoder_config = SimpleNamespace(**self.encoder_config)
             self.check_format()
-            self.settle()
+            self.check_and_complete()
         except (AttributeError, TypeError) as error:
             raise ValueError(f"{CONFIG_FILE} is damaged ({error}). Export the model again.") from error
 
@@ -54,7 +77,9 @@ class ExportedTokenizer(LexiconReader):
         self._lexicon, self.marking = load_lexicon(folder)
         self.lexicon_types = list(self._lexicon.types or ())
         self.entity_types = list(self._lexicon.entity_types or ())
-        self.by_character = read_json(folder / TOKENIZER_FILE)["by_character"]
+        stored = read_json(folder / TOKENIZER_FILE)
+        self.by_character = stored["by_character"]
+        self.joins_words = bool(stored.get("is_spaced") and read_json(folder / CONFIG_FILE).get("by_word"))
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / BACKEND_FILE))
         except Exception as error:  # it raises nothing narrower

@@ -5,12 +5,12 @@ import io
 import sys
 from pathlib import Path
 
-from ..entries import LexiconError
 from ..errors import InputError
 from ..files.text_columns import DEFAULT_FIELD
 from ..files.text_stream import open_texts
-from ..hub.checkpoints import load
 from ..jobs.streaming import check_failures, print_chunks, tag_stream
+from ..lexicon_entries import LexiconError
+from .runtime import load_export
 
 
 def main(folder: Path) -> None:
@@ -27,7 +27,7 @@ def main(folder: Path) -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         with open_texts(arguments.file, arguments.field) as source:
-            chunks = tag_stream(*load(folder), source, explain=arguments.explain, near=arguments.near)
+            chunks = tag_stream(*load_export(folder), source, explain=arguments.explain, near=arguments.near)
             check_failures(print_chunks(chunks, sys.stdout), source)
     except ModuleNotFoundError as error:  # Parquet's library alone is as large as all the others
         sys.exit(f"Error: This needs {error.name}. Run: pip install {error.name}")

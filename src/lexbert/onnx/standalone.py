@@ -19,9 +19,9 @@ LIBRARIES = (
 
 _FRONT = '''"""The part of lexbert that runs an export. It is a copy, which `lexbert export` writes."""
 
-from .entries import Entry
-from .hub.checkpoints import load
 from .lexicon import Lexicon
+from .lexicon_entries import Entry
+from .onnx.runtime import load_export as load
 from .tagging import tag
 
 __all__ = ["Entry", "Lexicon", "load", "tag"]

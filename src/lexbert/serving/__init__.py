@@ -18,7 +18,8 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from ..errors import InputError
-from ..hub.checkpoints import Model, load, locate, weights_stamp
+from ..hub.checkpoints import Model, locate, weights_stamp
+from ..loading import load
 from .api import create_api
 from .batcher import Batcher
 from .connections import ImpatientProtocol

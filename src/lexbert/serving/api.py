@@ -14,9 +14,9 @@ from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ..entities import add_near_misses
-from ..entries import LexiconError
 from ..errors import InputError
+from ..lexicon_entries import LexiconError
+from ..tagging_entities import add_near_misses
 from .batcher import Batcher, BusyError, TooLargeError
 from .editor import Editor, TokenError
 from .lexicon_api import lexicon_routes

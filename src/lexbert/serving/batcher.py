@@ -10,10 +10,10 @@ from queue import Empty, Full, Queue
 from typing import NamedTuple, Self
 
 from ..corpora.examples import checked_text
-from ..entities import Entity
 from ..errors import InputError
 from ..lexicon import Lexicon
 from ..tagging import Reader, Tagger, tag
+from ..tagging_entities import Entity
 
 MAX_TEXTS = 10_000
 MAX_CHARACTERS = 200_000  # in one request, which the others wait for

@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..dictionaries.edits import Edit, add_list, compared
-from ..entries import Entry, LexiconError, Strength
 from ..errors import InputError
 from ..lexicon import Lexicon
+from ..lexicon_entries import Entry, LexiconError, Strength
 from ..lexicon_files import LEXICON_FILE, LexiconFiles, stamp
+from ..loading import save_lexicon
 from ..tagging import Reader
 
 logger = logging.getLogger(__name__)
@@ -175,7 +176,7 @@ class Editor:
     def _save(self, lexicon: Lexicon) -> None:
         file = self._writable_file()
         try:
-            lexicon.save(file)
+            save_lexicon(lexicon, file.parent)
         except (LexiconError, OSError) as error:
             lexicon.revert(file)
             raise InputError(f"The edit was not made, since the lexicon cannot be saved: {error}") from error

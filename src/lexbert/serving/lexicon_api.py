@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from ..entries import Entry, Strength
+from ..lexicon_entries import Entry, Strength
 from .editor import Editor
 from .schemas import FILE_BODY, Entries, LexiconChange, LexiconEntry, Offset, Uploaded, token_check
 

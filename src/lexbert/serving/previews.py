@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from ..entities import Entity, spans_of
 from ..spans import Span
+from ..tagging_entities import Entity, spans_of
 from .editor import Change
 from .workbench import Workbench
 from .workspace import Review, Row

@@ -37,10 +37,8 @@ CREATE TABLE mentions (
     type TEXT NOT NULL,
     score REAL NOT NULL,
     word TEXT NOT NULL,
-    id TEXT NOT NULL,
-    name TEXT NOT NULL,
-    ids TEXT NOT NULL,
     count_group TEXT NOT NULL,
+    details TEXT NOT NULL,  -- JSON, with the fields that not every entity has
     PRIMARY KEY (row, start, end, type)
 ) WITHOUT ROWID;
 CREATE INDEX mentions_by_type ON mentions (type, row, score);
@@ -57,4 +55,4 @@ CREATE TABLE reviews (
 
 CREATE TABLE dismissed (word TEXT, type TEXT, PRIMARY KEY (word, type));
 
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;

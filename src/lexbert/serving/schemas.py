@@ -1,15 +1,17 @@
 """What several groups of routes take and give."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from types import GenericAlias
+from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints, is_typeddict
 
 from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.requests import ClientDisconnect
 
-from ..entries import UNTYPED, Entry, Strength
 from ..lexicon import Lexicon
+from ..lexicon_entries import UNTYPED, Entry, Strength
+from ..tagging_entities import FIELDS, Entity
 from .editor import Change, Editor
 from .uploads import Upload
 
@@ -25,16 +27,21 @@ class Closed(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class FoundEntity(BaseModel):
-    entity_group: str
-    score: float
-    word: str
-    start: int = Field(description="In code points, from 0.")
-    end: int = Field(description="After the last character.")
-    id: str | None = Field(None, description="That of the entry which spells it.")
-    name: str | None = Field(None, description="The entry's standard name.")
-    ids: list[str] | None = Field(None, description="In place of those two, if its spelling has several ids.")
-    near: list[dict[str, str | float]] | None = Field(None, description="On request, entries that are spelled like it.")
+def _model_of(fields: Any) -> Any:
+    """A `TypedDict`, or a list of them, as a pydantic model. Before Python 3.12, pydantic cannot read them itself."""
+    if get_origin(fields) is list:
+        return GenericAlias(list, _model_of(*get_args(fields)))
+    if not is_typeddict(fields):
+        return fields
+    declared: dict[str, Any] = {}
+    for key, kind in get_type_hints(fields).items():
+        default: Any = ... if key in fields.__required_keys__ else None
+        description = FIELDS[key].description if fields is Entity else None
+        declared[key] = _model_of(kind), Field(default, description=description)
+    return create_model(fields.__name__, **declared)
+
+
+FoundEntity = _model_of(Entity)
 
 
 class LexiconEntry(Closed):

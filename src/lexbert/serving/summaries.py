@@ -5,8 +5,8 @@ from functools import lru_cache
 from ..dictionaries.curation import Suggestion, suggest
 from ..jobs.counting import Count, count_mentions
 from ..lexicon import Lexicon
-from ..near_misses import NearMiss, near_misses
-from ..normalization import key_of
+from ..tagging_entities import NearMiss, near_misses
+from ..text import key_of
 from .workbench import Workbench
 
 SUGGESTED_SCORE = 0.8

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from ..dictionaries import read_dictionary
-from ..entities import Entity
-from ..entries import Entry, LexiconError, Strength
 from ..errors import InputError
 from ..files import workbooks
 from ..files.cells import storable
@@ -23,6 +21,8 @@ from ..files.tables import read_table
 from ..files.text_columns import DEFAULT_FIELD, count_headings, unfamiliar_header
 from ..files.text_stream import JsonTexts, TextStream, is_json_lines, read_texts
 from ..jobs.tagged_tables import tagged_sheets
+from ..lexicon_entries import Entry, LexiconError, Strength
+from ..tagging_entities import Entity
 from .batcher import MAX_CHARACTERS, TooLargeError
 
 MAX_ROWS = 100_000

@@ -8,12 +8,12 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Self
 
-from ..characters import spelled
 from ..corpora.examples import Example
-from ..entities import Entity, entities_of
 from ..errors import InputError
 from ..lexicon import Lexicon
 from ..spans import ScoredSpan, Span, in_nests, trimmed
+from ..tagging_entities import Entity, entities_of
+from ..text import spelled
 from .batcher import Batcher
 from .editor import Editor
 from .workspace import Row, Workspace, only_row

@@ -6,18 +6,18 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from ..corpora.examples import Example
-from ..entities import Entity, spans_of
 from ..errors import InputError
 from ..evaluation.doubt import doubt
 from ..jobs.counting import Form, Mention
 from ..jobs.streaming import SCORE_DIGITS
-from ..jobs.tagged_tables import SEPARATOR
-from ..normalization import key_of
 from ..spans import Span
+from ..tagging_entities import Entity, details_of, spans_of
+from ..text import key_of
 from .uploads import Upload
 
 MAX_KEYS = 50  # more words than this are not looked for one by one
@@ -207,7 +207,8 @@ class Workspace:
         return Agreement(count=every, agreed=int(agreed), recent=recent, recent_agreed=int(lately))
 
     def mentions(self, collection: int) -> Iterator[Mention]:
-        return ((row, tuple(form)) for row, *form in self._of_mentions(collection, "row, word, type, m.id, name, ids"))
+        form = cache(lambda word, name, details: Form.of({"word": word, "entity_group": name} | json.loads(details)))
+        return ((row, form(*fields)) for row, *fields in self._of_mentions(collection, "row, word, type, details"))
 
     def scored_words(self, collection: int) -> Iterator[dict[str, Any]]:
         """The word, type and score of each entity."""
@@ -297,18 +298,16 @@ def _spans(stored: str) -> list[Span]:
 def _grouped(mentions: Iterable[Any]) -> dict[int, list[Entity]]:
     """The entities under each first cell."""
     groups = defaultdict(list)
-    for group, _, start, end, entity_type, score, word, entry_id, name, ids, _ in mentions:
+    for group, _, start, end, entity_type, score, word, _, details in mentions:
         entity: Any = {"start": start, "end": end, "entity_group": entity_type, "word": word, "score": score}
-        identity = {"id": entry_id, "name": name, "ids": ids and ids.split(SEPARATOR)}
-        groups[group].append(entity | {key: value for key, value in identity.items() if value})
+        groups[group].append(entity | json.loads(details))
     return groups
 
 
 def _set_entities(db: sqlite3.Connection, row: int, entities: Sequence[Entity]) -> None:
     db.execute("UPDATE rows SET doubt = ? WHERE id = ?", (doubt(entities), row))
     db.execute("DELETE FROM mentions WHERE row = ?", [row])
-    for e in entities:
-        form = Form(e["word"], e["entity_group"], e.get("id", ""), e.get("name", ""), SEPARATOR.join(e.get("ids", ())))
-        place = row, e["start"], e["end"], form.type, round(e["score"], SCORE_DIGITS)
-        values = *place, form.word, form.id, form.name, form.ids, form.group
-        db.execute("INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    for entity in entities:
+        span = entity["start"], entity["end"], entity["entity_group"], round(entity["score"], SCORE_DIGITS)
+        values = row, *span, entity["word"], Form.of(entity).group, json.dumps(details_of(entity), ensure_ascii=False)
+        db.execute("INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)

@@ -1,5 +1,6 @@
 """Finding and opening the file of a workspace."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -9,10 +10,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
+from ..jobs.table_names import SEPARATOR
 from ..lexicon_files import LEXICON_FILE
 from .workspace import Workspace, connect
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def open_workspace(path: Path, types: Sequence[str]) -> Workspace:
@@ -27,6 +29,8 @@ def open_workspace(path: Path, types: Sequence[str]) -> Workspace:
                 db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema}")
                 db.executemany("INSERT INTO types VALUES (?)", ([name] for name in types))
                 db.commit()
+            if db.execute("PRAGMA user_version").fetchall() == [(1,)]:
+                _migrate_from_format_1(db)
             if db.execute("PRAGMA user_version").fetchall() != [(FORMAT_VERSION,)]:
                 raise sqlite3.DatabaseError("it is another program's, or a newer lexbert's")
             db.execute("SELECT * FROM followed").fetchall()
@@ -35,6 +39,26 @@ def open_workspace(path: Path, types: Sequence[str]) -> Workspace:
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"cannot keep texts here ({error}). Choose another --workspace.", path) from None
         return Workspace(path, held.pop_all())
+
+
+def _migrate_from_format_1(db: sqlite3.Connection) -> None:
+    """It had a column for each of an entity's id, name and ids."""
+
+    def details(entry_id: str, name: str, ids: str) -> str:
+        fields = {"id": entry_id, "name": name, "ids": ids and ids.split(SEPARATOR)}
+        return json.dumps({key: value for key, value in fields.items() if value}, ensure_ascii=False)
+
+    db.create_function("details_of", 3, details)
+    db.executescript(
+        """BEGIN;
+        ALTER TABLE mentions ADD details TEXT NOT NULL DEFAULT '{}';
+        UPDATE mentions SET details = details_of(id, name, ids);
+        ALTER TABLE mentions DROP id;
+        ALTER TABLE mentions DROP name;
+        ALTER TABLE mentions DROP ids;
+        PRAGMA user_version = 2;
+        COMMIT;"""
+    )
 
 
 def default_path(model: Path | None, types: Collection[str]) -> Path:

@@ -1,15 +1,22 @@
 """The spaCy component: `nlp.add_pipe("lexbert", config={"model": …})`. spaCy finds it by an entry point."""
 
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans, minibatch
 
-from ..entities import Entity
-from ..hub.checkpoints import load
-from ..tagging import tag
+from ..hub.checkpoints import locate, own_files
+from ..hub.staging import staged
+from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE
+from ..loading import load, save_lexicon
+from ..tagging import Tagger, tag
+from ..tagging_entities import Entity
 
 
 class LexBertComponent:
@@ -19,8 +26,42 @@ class LexBertComponent:
     """
 
     def __init__(self, model: str, spans_key: str) -> None:
-        self.model, self.tokenizer = load(model)
         self.spans_key = spans_key
+        self._source: str | Path = Path(model).absolute() if Path(model).exists() else model
+
+    @cached_property
+    def _loaded(self) -> tuple[Tagger, Any]:
+        """Not loaded before its first use, since `spacy.load` builds a component before it gives it its files."""
+        self._source = locate(self._source)
+        return load(self._source)
+
+    @property
+    def model(self) -> Tagger:
+        return self._loaded[0]
+
+    @property
+    def tokenizer(self) -> Any:
+        """Edit the dictionary through `tokenizer.lexicon`."""
+        return self._loaded[1]
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Save the whole model with its dictionary, so that the pipeline's folder needs nothing else."""
+        lexicon, folder, source = self.tokenizer.lexicon, Path(path), Path(self._source)
+        if folder.resolve() != source.resolve():
+            with staged(folder, source) as staging:
+                for file in own_files(source):
+                    (target := staging / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+                    if file.name not in (LEXICON_FILE, CORRECTIONS_FILE):
+                        shutil.copyfile(file, target)
+                save_lexicon(lexicon, staging)
+        else:
+            save_lexicon(lexicon, folder)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        if Path(path).is_dir():  # otherwise the pipeline only names its model
+            self._source = Path(path).absolute()
+            vars(self).pop("_loaded", None)
+        return self
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, batch_by_length
 from ..evaluation.scoring import ratio
-from ..tagger_model import TaggerModel
+from ..modeling_base import TaggerModel
+from ..spans import Floats, Ints, batch_by_length
 from ..tagging import call_size
-from ..tokens import Labelled
+from ..tagging_read import Labelled
 
 TEMPERATURES = [1 + step / 5 for step in range(16)]
 THRESHOLDS = [0.25, 0.3, 0.35, 0.4, 0.45, 0.5]

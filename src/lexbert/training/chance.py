@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..entries import Strength
+from ..lexicon_entries import Strength
+from ..spans import Floats, Ints
+from ..tagging_read import Labelled
 from ..tokenization_lexbert import LexBertTokenizer
-from ..tokens import Labelled
 
 MIN_WORDS = 100  # fewer do not show that a list is useless
 LEAST_SHARE = 0.1  # on five corpora, random words have at most 0.05, and real names at least 0.15

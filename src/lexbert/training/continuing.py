@@ -1,29 +1,33 @@
-"""Going on from a trained model, without losing what it knows."""
+"""Continuing to train a model, without losing what it knows."""
 
+import copy
 import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..arrays import Bools
 from ..corpora.examples import Example
 from ..corpora.splits import entity_types
 from ..errors import InputError
 from ..evaluation.predictions import predict
-from ..hub.checkpoints import load, locate, read_record, weights_stamp
-from ..importing.stock_tagger import credit, from_stock, is_lexbert
+from ..hub.checkpoints import locate, read_record, weights_stamp
+from ..hub.stock_tagger import credit, from_stock, is_lexbert
+from ..jobs.parallel import processes
+from ..lexicon_files import LEXICON_FILE
+from ..loading import load
 from ..modeling_lexbert import LexBertForTokenClassification
+from ..spans import OUTSIDE, Bools, states_of
 from ..tagging import Reader, Tagger
-from ..tags import OUTSIDE, states_of
+from ..tagging_read import Labelled, Tokens
 from ..tokenization_lexbert import LexBertTokenizer
-from ..tokens import Labelled, Tokens
+from .inputs import Inputs
 from .noise import garbled, new_rng
 from .objectives import Objective, states_and_scores
 from .settings import Settings
@@ -38,7 +42,7 @@ WEIGHT, FADING = 3.0, 100  # rehearsal has half of this weight at so many senten
 
 @dataclass(frozen=True)
 class Start:
-    """A model to go on from. Its `repr` tells it from others, for the fingerprint of a run."""
+    """The model that training continues from. Its `repr` identifies it in the fingerprint of a run."""
 
     model: LexBertForTokenClassification = field(repr=False)
     tokenizer: LexBertTokenizer = field(repr=False)
@@ -61,6 +65,25 @@ class Start:
         facts = record.get("imported") or record.get("started_from") or credit(source)
         return cls(model.float(), tokenizer, folder, facts, weights_stamp(folder))
 
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The settings that the model fixes."""
+        return {name: getattr(self.model.config, name) for name in SHAPE if hasattr(self.model.config, name)}
+
+    def frozen_copy(self) -> LexBertForTokenClassification:
+        frozen: LexBertForTokenClassification = copy.deepcopy(self.model).to(processes().device)
+        return frozen
+
+    def take_later_edits(self) -> None:
+        """Take in the edits that were made to the model's lexicon while the run went on."""
+        if self.folder is not None and (self.folder / LEXICON_FILE).exists():
+            self.tokenizer.lexicon.refresh(self.folder / LEXICON_FILE)
+
+
+def with_old_answers(inputs: Inputs, model: Tagger, tokenizer: Reader) -> Inputs:
+    train, texts = (with_old_types(examples, model, tokenizer) for examples in (inputs.splits.train, inputs.texts))
+    return inputs._replace(splits=inputs.splits._replace(train=train), texts=texts)
+
 
 def with_old_types(examples: Sequence[Example], model: Tagger, tokenizer: Reader) -> list[Example]:
     """Let the model label the types that the examples are silent about, or training would teach it to drop them.
@@ -81,7 +104,10 @@ def with_old_types(examples: Sequence[Example], model: Tagger, tokenizer: Reader
 
 
 class Rehearsal(Objective):
-    """Another objective, and the distance from the `old` model on a garbled copy of each batch, but for corrections."""
+    """Adds to another objective the distance from the `old` model's answers, on a garbled copy of each batch.
+
+    Tokens where the new labels correct the old model are left out.
+    """
 
     model: LexBertForTokenClassification
 

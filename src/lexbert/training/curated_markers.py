@@ -1,20 +1,16 @@
 """Teaching a trained model to answer to edits. Only the curated markers learn, so this costs it no accuracy."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any
-
 import numpy as np
 import torch
-from tqdm.auto import tqdm
 
-from ..arrays import Floats
-from ..jobs.parallel import from_main, process_index
+from ..jobs.parallel import from_main
 from ..modeling_lexbert import LexBertForTokenClassification
-from ..tags import TagScheme
-from ..tokens import Labelled
+from ..spans import Floats, TagScheme
+from ..tagging_read import Labelled
 from .batches import draw_batches
 from .noise import new_rng, with_strays
+from .progress import tracked
+from .run import Run
 
 STEPS, TEXTS = 64, 16  # in each step
 RATE = 0.25  # times the spread of the token embeddings, to which markers are added
@@ -22,13 +18,10 @@ SHOWN = 0.5  # the share of labelled names shown as curated
 STRAYS = 0.25  # for each of those, the entries at random places, as when a short word is found across two others
 
 
-def teach_curated_markers(
-    model: LexBertForTokenClassification,
-    dataset: Labelled,
-    batch_size: int,
-    quickly: Callable[[], AbstractContextManager[Any]],
-) -> None:
-    """`model` has no gradients. A forward pass has at most `batch_size` texts, and runs in `quickly`."""
+def teach_curated_markers(model: LexBertForTokenClassification, dataset: Labelled, run: Run) -> None:
+    """Train only the curated markers of a model whose weights are all fixed."""
+    run.seed("afterwards")
+    batch_size = run.settings.batch_size
     encoder, scheme, rng = model.lexbert, model.config.scheme, new_rng()
     weight = encoder.marker_embeddings.weight.requires_grad_(True)
     optimizer = torch.optim.Adam([weight], RATE * float(model.get_input_embeddings().weight.std()))
@@ -37,12 +30,12 @@ def teach_curated_markers(
     drawn = rng.choice(len(dataset.tokens), STEPS * TEXTS, p=_chances(dataset, scheme))
     steps = draw_batches(dataset.tokens.lengths[drawn].tolist(), TEXTS, STEPS, int(rng.integers(2**62)))
     model.train()
-    for texts in tqdm(steps, "Learning edits", unit="step", disable=process_index() > 0):
+    for texts in tracked(steps, "Learning edits", run.report):
         for first in range(0, len(texts), batch_size):
             batch = dataset.select(drawn[texts[first : first + batch_size]])
             types = kinds[batch.entities(scheme).type]
             tokens = with_strays(model.redraw(batch, SHOWN), types[rng.random(len(types)) < STRAYS * SHOWN], rng)
-            with quickly():
+            with run.autocast_context():
                 loss = model.loss_of(encoder.by_token(tokens, model.score_windows), batch)
             (loss * len(batch.gold)).backward()
         assert weight.grad is not None
@@ -55,7 +48,7 @@ def teach_curated_markers(
 
 
 def _chances(dataset: Labelled, scheme: TagScheme) -> Floats:
-    """For each text. It is likelier the rarer its rarest type is, so that every marker gets its lessons."""
+    """The chance of drawing each text. Texts with a rare type are favoured, so that every marker is trained."""
     entities, weights = dataset.entities(scheme), np.full(len(dataset.tokens), 1e-9)
     np.maximum.at(weights, dataset.tokens.text[entities.start], 1 / np.bincount(entities.type)[entities.type])
     chances: Floats = np.sqrt(weights) / np.sqrt(weights).sum()

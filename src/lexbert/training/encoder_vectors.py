@@ -13,17 +13,19 @@ from huggingface_hub import constants
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
-from tqdm.auto import tqdm
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from ..atomic import replacing
-from ..characters import fold
 from ..corpora.language import guess_language
 from ..dictionaries import jieba_rows
-from ..encoders import character_stand_ins, check_encoder, keep_layers
 from ..errors import InputError
+from ..hub.reach import reachable
 from ..jobs.parallel import processes
-from .loop import has_native_bf16
+from ..lexicon_files import replacing
+from ..modeling_encoders import check_encoder, keep_layers
+from ..text import fold
+from ..tokenization_lexbert import character_stand_ins
+from .progress import Reporter, tracked
+from .run import has_native_bf16
 from .vectors import Vectors
 
 logger = logging.getLogger(__name__)
@@ -45,7 +47,7 @@ def names_encoder(source: str) -> bool:
     return not (source.isidentifier() or path.suffix[1:].isalpha() or path.is_absolute())
 
 
-def distill_vectors(name: str, counts: Counter[str]) -> Vectors:
+def distill_vectors(name: str, counts: Counter[str], report: Reporter) -> Vectors:
     """Vectors for general words, and for the characters and repeated words of a training text with these `counts`.
 
     A rare word that occurs once gets none, so that training meets unknown words about as often as tagging will.
@@ -55,16 +57,16 @@ def distill_vectors(name: str, counts: Counter[str]) -> Vectors:
     wanted = [*sorted(set("".join(counts))), *(word for word, count in counts.items() if count > 1)]
     own = _pieces(tokenizer, [word for word in wanted if word not in general])
     distinct = list(dict.fromkeys(general.values()))
-    fitted = _general_vectors(encoder, distinct)
+    fitted = _general_vectors(encoder, distinct, report)
     rows = {pieces: row for row, pieces in enumerate(dict.fromkeys([*distinct, *own.values()]))}
-    more = (_read(encoder, list(rows)[len(distinct) :]) - fitted["mean"]) @ fitted["axes"]
+    more = (_read(encoder, list(rows)[len(distinct) :], report) - fitted["mean"]) @ fitted["axes"]
     table = torch.cat([fitted["table"].float(), more])
     return Vectors({word: rows[pieces] for word, pieces in (general | own).items()}, table.numpy())
 
 
 def _load(name: str) -> tuple[Any, Any]:
     """The encoder's lower half, and its tokenizer."""
-    device = processes().device
+    device, name = processes().device, reachable(name)
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         check_encoder(config)
@@ -101,7 +103,7 @@ def _pieces(tokenizer: Any, words: Sequence[str]) -> dict[str, Pieces]:
     return found
 
 
-def _general_vectors(encoder: Any, words: Sequence[Pieces]) -> dict[str, Tensor]:
+def _general_vectors(encoder: Any, words: Sequence[Pieces], report: Reporter) -> dict[str, Tensor]:
     """The words' `table`, and the `mean` and principal `axes` that reduced their states. Later runs reuse these."""
     digest = hashlib.sha256(repr((SIZE, AVERAGED_LAYERS, words)).encode())
     for weights in encoder.parameters():
@@ -110,7 +112,7 @@ def _general_vectors(encoder: Any, words: Sequence[Pieces]) -> dict[str, Tensor]
     with suppress(OSError, SafetensorError):
         return load_file(path)
     logger.info("The encoder reads %s words, once. Later runs take their vectors from %s.", f"{len(words):,}", path)
-    states = _read(encoder, words)
+    states = _read(encoder, words, report)
     states -= (mean := states.mean(dim=0))
     axes = torch.linalg.eigh(states.T @ states).eigenvectors.flip(1)[:, :SIZE].contiguous()
     fitted = {"table": (states @ axes).half(), "mean": mean, "axes": axes}
@@ -124,14 +126,14 @@ def _general_vectors(encoder: Any, words: Sequence[Pieces]) -> dict[str, Tensor]
 
 
 @torch.no_grad()
-def _read(encoder: Any, words: Sequence[Pieces]) -> Tensor:
+def _read(encoder: Any, words: Sequence[Pieces], report: Reporter) -> Tensor:
     """The mean state [words, hidden] of each word's pieces. Words of one length share a batch, which needs no mask."""
     by_length = defaultdict(list)
     for row, pieces in enumerate(words):
         by_length[len(pieces)].append(row)
     batches = [rows[at : at + BATCH_SIZE] for rows in by_length.values() for at in range(0, len(rows), BATCH_SIZE)]
     states = torch.zeros(len(words), encoder.config.hidden_size)
-    for rows in tqdm(batches, "Word vectors", unit="batch", delay=5, disable=not processes().is_main_process):
+    for rows in tracked(batches, "Word vectors", report):
         ids = torch.tensor([words[row] for row in rows], device=encoder.device)
         layers = encoder(ids, output_hidden_states=True).hidden_states[1:][-AVERAGED_LAYERS:]
         states[rows] = torch.stack(layers)[:, :, 1:-1].float().mean(dim=(0, 2)).cpu()

@@ -7,19 +7,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..characters import spellings
 from ..corpora.examples import Example
 from ..corpora.splits import Source, entity_types, held_out, read_examples, with_types, wording
 from ..dictionaries import general_dictionary, read_dictionary
-from ..entries import UNTYPED, Entry, Strength
 from ..errors import InputError
 from ..files.text_stream import open_texts
-from ..reading import check_texts
-from ..tagger_model import TaggerModel
+from ..lexicon_entries import UNTYPED, Entry, Strength
+from ..modeling_base import TaggerModel
+from ..tagging_read import check_texts
+from ..text import spellings
 from ..tokenization_lexbert import LexBertTokenizer
 from .calibration import MIN_ENTITIES
 from .settings import Settings
-from .setup import Splits
 
 logger = logging.getLogger(__name__)
 
@@ -32,9 +31,16 @@ MAX_CHARACTERS = 10_000_000  # of raw text. Training holds about 500 bytes for e
 DEV_SHARE, MAX_DEV = 0.1, 500
 
 
+class Splits(NamedTuple):
+    train: Sequence[Example]
+    dev: Sequence[Example]
+    test: Sequence[Example] = ()
+    dev_chooses_epoch: bool = True  # otherwise the last epoch is kept
+
+
 class Inputs(NamedTuple):
     splits: Splits
-    texts: Sequence[str]
+    texts: Sequence[Example]  # raw text, as partly labelled examples
     entries: Sequence[Entry]
     types: Sequence[str]  # that the model is to tag
     overlap: dict[str, dict[str, int]]
@@ -73,7 +79,8 @@ def read_inputs(
     entries = respelled(gather_entries(listed, examples, settings), types)
     check_types(types, entries)
     chooses = dev is not None or sum(len(example.entities) for example in scored) >= MIN_ENTITIES
-    return Inputs(Splits(examples, scored, tested, chooses), texts, entries, types, overlap)
+    raw = [Example(text, partial=True) for text in texts]
+    return Inputs(Splits(examples, scored, tested, chooses), raw, entries, types, overlap)
 
 
 def read_training(sources: Source | Iterable[Source] | None) -> list[Example]:

@@ -21,7 +21,7 @@ Returned = TypeVar("Returned")
 
 
 def has_native_int8(device: torch.device) -> bool:
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+    return device.type == "cpu" and torch.cpu._is_vnni_supported()
 
 
 def check_int8(device: torch.device) -> None:
@@ -36,7 +36,7 @@ def check_int8(device: torch.device) -> None:
         ) from error
 
 
-class Int8Products(TorchFunctionMode):
+class Int8Matmul(TorchFunctionMode):
     """Within this block, large linear layers multiply in int8, as do their backward passes."""
 
     def __torch_function__(

@@ -10,11 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..corpora.examples import Example
-from ..nesting import depths
-from ..spans import Span, TokenSpans, in_nests, trimmed
-from ..tags import OUTSIDE, ROUGH, UNKNOWN, TagScheme
+from ..spans import OUTSIDE, ROUGH, UNKNOWN, Span, TagScheme, TokenSpans, in_nests, trimmed
+from ..tagging_decode import depths
+from ..tagging_read import Labelled
 from ..tokenization_lexbert import LexBertTokenizer
-from ..tokens import Labelled
 
 logger = logging.getLogger(__name__)
 

@@ -1,43 +1,33 @@
-"""The training loop, from a `Setup` to a saved model."""
+"""The training loop, which can be stopped at any step and resumed."""
 
 import copy
-import hashlib
 import logging
 import math
-import os
 import random
+import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import torch
-from accelerate import Accelerator
-from accelerate.state import is_initialized
-from accelerate.utils import gather_object, set_seed
 from tqdm.auto import tqdm
 from transformers import get_linear_schedule_with_warmup
-from transformers.utils.logging import disable_progress_bar
 
-from ..corpora.examples import Example
-from ..corpora.language import guess_language
 from ..errors import InputError
-from ..evaluation.predictions import predict
-from ..evaluation.scoring import score
-from ..hardware import any_shape_attention, is_gpu_with_bf16
-from ..hub.checkpoints import write_record
-from ..jobs.parallel import processes
-from ..tokens import Labelled
+from ..modeling_base import TaggerModel
+from ..tagging_read import Labelled
 from .batches import draw_batches
-from .cpu_kernels import CpuKernels
-from .int8 import Int8Products, check_int8
-from .plots import plot_training
-from .run_folder import RunFolder
+from .int8 import Int8Matmul
+from .objectives import Objective
+from .progress import Cancelled, Progress
 from .settings import Settings
-from .setup import Setup, Splits
+
+if TYPE_CHECKING:
+    from .run import Run
 
 logger = logging.getLogger(__name__)
 
@@ -46,70 +36,25 @@ MAX_GRADIENT_NORM = 1.0
 AVERAGED_SHARE = 0.15  # the saved weights are a moving average over about this share of the steps
 SECONDS_BETWEEN_SAVES = 300
 MAX_SAVING_SHARE = 0.05  # of the time. The short epochs of a small corpus are not all saved
+WEIGHT_DECAY = {"lexbert": 0.01, "boundary": 0.0}
 
 
-def fit_and_save(
-    set_up: Callable[[], Setup],
-    settings: Settings,
-    folder: RunFolder,
-    splits: Splits,
-    other_inputs: object,
-    **facts: Any,
-) -> dict[str, Any]:
-    """Run or resume the training of `set_up()`. A run is the same one if its settings and all its inputs are.
+class Epochs(NamedTuple):
+    """What each epoch trains on."""
 
-    `facts` go into its record.
-    """
-    accelerator = _accelerator(settings, folder)
-    inputs = (settings, accelerator.num_processes, splits, other_inputs)
-    fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
-    if (record := folder.finished_record(fingerprint)) is not None:
-        return record
+    dataset: Labelled
+    lead_in: Labelled | None = None  # for one more epoch, before the others
+    redraw: Callable[[int], Labelled] | None = None  # from a seed, an epoch's own texts, about as many as `dataset`
 
-    set_seed(settings.seed)
-    disable_progress_bar()
-    setup = set_up()
-    accelerator.wait_for_everyone()  # every process has checked the folder before one writes to it
-    with folder.claimed() if accelerator.is_main_process else nullcontext():
-        accelerator.wait_for_everyone()
-        if not all(gather_object([folder.is_claimed])):
-            raise InputError("not every machine sees this folder. Give an --output that they share.", folder.path)
-        run = _Run(accelerator, setup, folder, fingerprint)
-        run.fit(splits.dev, splits.dev_chooses)
-        torch.manual_seed(_seed(settings.seed, "afterwards"))
-        setup.afterwards(run.averaged, run.quickly)
-        if setup.calibrate is not None:
-            setup.calibrate(run.averaged)
-        dev = None
-        if splits.dev:
-            dev = run.progress.best_scores if setup.calibrate is None else run.evaluate(splits.dev)
-        record = (
-            facts
-            | setup.facts(run.averaged)
-            | {
-                "settings": run.settings.to_record(),
-                "fingerprint": fingerprint,
-                "language": run.settings.language or guess_language(example.text for example in splits.train),
-                "sentences": {"train": len(splits.train), "dev": len(splits.dev), "test": len(splits.test)},
-                "history": run.progress.history,
-                "best_epoch": run.progress.best_epoch,
-                "dev": dev,
-                "test": run.evaluate(splits.test) if splits.test else None,
-            }
-        )
-        accelerator.wait_for_everyone()
-        if accelerator.is_main_process:
-            with folder.finishing() as staging:
-                run.averaged.save_pretrained(staging)
-                setup.tokenizer.save_pretrained(staging)
-                write_record(staging, record)
-                plot_training(record, staging)
-    accelerator.end_training()
-    return record
+
+class TaggingSetup(Protocol):
+    """What must change in a model that is being trained before it can tag."""
+
+    def prepare_for_tagging(self, model: Any) -> None: ...
 
 
 @dataclass
-class _Progress:
+class _State:
     """All that a resumed run needs, besides tensors. Random state is not here: each epoch and step seeds itself."""
 
     fingerprint: str
@@ -120,99 +65,105 @@ class _Progress:
     best_scores: dict[str, Any] = field(default_factory=dict)
 
 
-class _Run:
-    """The training loop. It continues from the folder's saved state, if there is one."""
+class Loop:
+    """It continues from the state saved in the run's folder, if there is one."""
 
-    def __init__(self, accelerator: Accelerator, setup: Setup, folder: RunFolder, fingerprint: str) -> None:
-        self.accelerator, self.setup, self.folder = accelerator, setup, folder
-        model, settings = setup.objective.to(accelerator.device).model, setup.settings
+    def __init__(
+        self, run: "Run", objective: Objective, data: Epochs, settings: Settings, setup: TaggingSetup | None
+    ) -> None:
+        self.run, self.objective, self.data, self.setup = run, objective, data, setup
+        self.accelerator, self.folder = accelerator, folder = run.accelerator, run.folder
+        model, fingerprint = objective.to(accelerator.device).model, run.fingerprint
         self.batches_per_step = settings.accumulation * accelerator.num_processes
         per_step = settings.batch_size * self.batches_per_step
-        steps = math.ceil(len(setup.dataset.tokens) / per_step)
+        steps = math.ceil(len(data.dataset.tokens) / per_step)
         # By default three epochs, or for a small corpus up to twenty, to reach 250 steps.
         epochs = settings.epochs or min(max(3, math.ceil(250 / steps)), 20)
-        lead_in = [] if setup.lead_in is None else [math.ceil(len(setup.lead_in.tokens) / per_step)]
+        lead_in = [] if data.lead_in is None else [math.ceil(len(data.lead_in.tokens) / per_step)]
         self.ends = list(accumulate([0, *lead_in, *[steps] * epochs]))  # the steps after each number of epochs
         self.epochs, self.steps = len(self.ends) - 1, self.ends[-1]
         self.model, self.averaged = model, copy.deepcopy(model).requires_grad_(False).eval()
         precision = settings.mixed_precision or accelerator.mixed_precision
         self.settings = replace(settings, epochs=epochs, mixed_precision=precision)
-        self.kernels = CpuKernels if accelerator.device.type == "cpu" else nullcontext
-        self.products = Int8Products if precision == "int8" else nullcontext
+        self.matmul = Int8Matmul if precision == "int8" else nullcontext
 
-        optimizer = _optimizer(setup)
+        optimizer = _optimizer(model, settings)
         self.schedule = get_linear_schedule_with_warmup(optimizer, int(WARMUP_SHARE * self.steps), self.steps)
         # Mixed precision wraps only the objective, so the model is scored as it will later tag.
-        self.prepared, self.optimizer = accelerator.prepare(setup.objective, optimizer)
+        self.prepared, self.optimizer = accelerator.prepare(objective, optimizer)
 
         parts = {"model": model, "averaged": self.averaged, "optimizer": self.optimizer}
         parts |= {"schedule": self.schedule, "scaler": accelerator.scaler}
         self.stateful = {name: part for name, part in parts.items() if part is not None}
-        self.progress, self.saved_at, self.saving_took = _Progress(fingerprint), time.monotonic(), 0.0
-        if (state := folder.load("state")) is not None:
-            self.progress = _Progress(**state["progress"])
-            if self.progress.fingerprint != fingerprint:
+        self.state, self.saved_at, self.saving_took = _State(fingerprint), time.monotonic(), 0.0
+        if (saved := folder.load("state")) is not None:
+            self.state = _State(**saved["progress"])
+            if self.state.fingerprint != fingerprint:
                 raise InputError("the stopped run had other settings or data. Repeat its command.", folder.path)
             for name, part in self.stateful.items():
-                part.load_state_dict(state[name])
+                part.load_state_dict(saved[name])
 
-    def fit(self, dev: Sequence[Example], dev_chooses: bool) -> None:
-        """Train, and leave `averaged` with the weights of its best epoch on `dev`, or else of its last."""
-        accelerator, settings, progress = self.accelerator, self.settings, self.progress
-        accelerator.init_trackers("lexbert", {name: str(value) for name, value in settings.to_record().items()})
-        hidden = not accelerator.is_main_process
-        with tqdm(total=self.steps, initial=progress.step, unit="step", mininterval=1, disable=hidden) as bar:
-            for epoch in range(len(progress.history) + 1, self.epochs + 1):
-                bar.set_description(f"Epoch {epoch}/{self.epochs}")
-                self.train_epoch(epoch, bar)
-                summary = {"epoch": epoch, "loss": sum(progress.losses) / len(progress.losses)}
-                if epoch == self.epochs or (dev_chooses and epoch % settings.eval_every == 0):
-                    dev_f1 = self.keep_if_best(epoch, dev)
-                    if dev:
-                        summary["dev_f1"] = dev_f1
-                        bar.clear()
-                        logger.info("Epoch %(epoch)d: loss %(loss).4f, dev F1 %(dev_f1).4f", summary)
-                progress.history.append(summary)
-                progress.losses = []
-                if epoch == self.epochs or time.monotonic() - self.saved_at > self.saving_took / MAX_SAVING_SHARE:
-                    self.save()
-        accelerator.wait_for_everyone()
+    def fit(self) -> None:
+        """Train, and leave `averaged` with the weights of its best epoch on dev, or else of its last."""
+        settings = {name: str(value) for name, value in self.settings.to_record().items()}
+        self.accelerator.init_trackers("lexbert", settings)
+        try:
+            for epoch in range(len(self.state.history) + 1, self.epochs + 1):
+                self.train_epoch(epoch)
+                self.end_epoch(epoch)
+        except Cancelled:  # it is raised only between steps, where the state is whole
+            self.save()
+            raise
+        self.accelerator.wait_for_everyone()
         self.averaged.load_state_dict(self.folder.load("best"))
-        self.setup.before_scoring(self.averaged)  # a run that was resumed after its last epoch has not yet
+        self.prepare_for_tagging()  # a run that was resumed after its last epoch has not yet done so
 
-    def train_epoch(self, epoch: int, bar: Any) -> None:
-        accelerator, settings, progress = self.accelerator, self.settings, self.progress
+    def end_epoch(self, epoch: int) -> None:
+        state, splits, is_last = self.state, self.run.splits, epoch == self.epochs
+        summary = {"epoch": epoch, "loss": sum(state.losses) / len(state.losses)}
+        if is_last or (splits.dev_chooses_epoch and epoch % self.settings.eval_every == 0):
+            dev_f1 = self.keep_if_best(epoch)
+            if splits.dev:
+                summary["dev_f1"] = dev_f1
+                with tqdm.external_write_mode(sys.stderr):
+                    logger.info("Epoch %(epoch)d: loss %(loss).4f, dev F1 %(dev_f1).4f", summary)
+        state.history.append(summary)
+        state.losses = []
+        if is_last or time.monotonic() - self.saved_at > self.saving_took / MAX_SAVING_SHARE:
+            self.save()
+
+    def train_epoch(self, epoch: int) -> None:
+        accelerator, settings, state = self.accelerator, self.settings, self.state
         count = (self.ends[epoch] - self.ends[epoch - 1]) * self.batches_per_step
         dataset = self.dataset_of(epoch)
         lengths = dataset.tokens.lengths.tolist()
-        batches = draw_batches(lengths, settings.batch_size, count, _seed(settings.seed, "epoch", epoch))
+        batches = draw_batches(lengths, settings.batch_size, count, derived_seed(settings.seed, "epoch", epoch))
         mean_size = sum(lengths[text] for batch in batches for text in batch) / count or 1
         mine = batches[accelerator.process_index :: accelerator.num_processes]
         self.prepared.train()
-        while progress.step < self.ends[epoch]:
-            torch.manual_seed(_seed(settings.seed, "step", progress.step, accelerator.process_index))
-            first = (progress.step - self.ends[epoch - 1]) * settings.accumulation
+        while state.step < self.ends[epoch]:
+            self.run.seed("step", state.step, accelerator.process_index)
+            first = (state.step - self.ends[epoch - 1]) * settings.accumulation
             loss = self.step(list(map(dataset.select, mine[first : first + settings.accumulation])), mean_size)
-            progress.step += 1
-            progress.losses.append(loss)
-            accelerator.log({"loss": loss}, step=progress.step)
-            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
-            bar.update()
+            state.step += 1
+            state.losses.append(loss)
+            accelerator.log({"loss": loss}, step=state.step)
+            self.run.report(Progress("Training", state.step, self.steps, epoch, self.epochs, loss))
             if time.monotonic() - self.saved_at > SECONDS_BETWEEN_SAVES:
                 self.save()
 
     def dataset_of(self, epoch: int) -> Labelled:
-        setup = self.setup
-        if epoch == 1 and setup.lead_in is not None:
-            return setup.lead_in
-        return setup.dataset if setup.redraw is None else setup.redraw(_seed(self.settings.seed, "dataset", epoch))
+        dataset, lead_in, redraw = self.data
+        if epoch == 1 and lead_in is not None:
+            return lead_in
+        return dataset if redraw is None else redraw(derived_seed(self.settings.seed, "dataset", epoch))
 
     def step(self, batches: Sequence[Labelled], mean_size: float) -> float:
         losses = []
         for batch in batches:
             with self.accelerator.accumulate(self.prepared):
-                for number in range(self.setup.objective.passes):
-                    with self.kernels(), self.products(), any_shape_attention():
+                for number in range(self.objective.passes):
+                    with self.run.kernels(), self.matmul():
                         loss = self.prepared(batch, number)
                     # The model's loss is a mean, which would let a token count for more in a batch of short rows.
                     loss = loss * len(batch.gold) / mean_size
@@ -228,77 +179,47 @@ class _Run:
         self.update_average()
         return total
 
-    @contextmanager
-    def quickly(self) -> Iterator[None]:
-        """The run's precision and kernels, for a forward pass that is not the objective's."""
-        with self.accelerator.autocast(), self.kernels(), any_shape_attention():
-            yield
-
     @torch.no_grad()
     def update_average(self) -> None:
         # Early on, the average follows more closely, so that it soon forgets the untrained weights.
-        rate = min(max(1 / (AVERAGED_SHARE * self.steps), 4 / (self.progress.step + 4)), 1)
+        rate = min(max(1 / (AVERAGED_SHARE * self.steps), 4 / (self.state.step + 4)), 1)
         pairs = zip(self.averaged.parameters(), self.model.parameters(), strict=True)
         means, weights = zip(*((mean, weight) for mean, weight in pairs if weight.requires_grad), strict=True)
         torch._foreach_lerp_(means, weights, rate)
 
-    def keep_if_best(self, epoch: int, dev: Sequence[Example]) -> float:
-        self.setup.before_scoring(self.averaged)
-        scores = self.evaluate(dev)
-        self.accelerator.log({"dev_f1": scores["f1"]}, step=self.progress.step)
-        if scores["f1"] >= self.progress.best_scores.get("f1", 0):
-            self.progress.best_epoch, self.progress.best_scores = epoch, scores
+    def prepare_for_tagging(self) -> None:
+        if self.setup is not None:
+            self.setup.prepare_for_tagging(self.averaged)
+
+    def keep_if_best(self, epoch: int) -> float:
+        self.prepare_for_tagging()
+        scores = self.run.evaluate(self.averaged, self.run.splits.dev)
+        self.accelerator.log({"dev_f1": scores["f1"]}, step=self.state.step)
+        if scores["f1"] >= self.state.best_scores.get("f1", 0):
+            self.state.best_epoch, self.state.best_scores = epoch, scores
             if self.accelerator.is_main_process:
                 self.folder.save("best", self.averaged.state_dict())
         return float(scores["f1"])
-
-    def evaluate(self, examples: Sequence[Example]) -> dict[str, Any]:
-        predicted = predict(self.averaged, self.setup.tokenizer, examples)
-        return score([example.entities for example in examples], predicted)
 
     def save(self) -> None:
         began = time.monotonic()
         if self.accelerator.is_main_process:
             tensors = {name: part.state_dict() for name, part in self.stateful.items()}
-            self.folder.save("state", tensors | {"progress": asdict(self.progress)})
+            self.folder.save("state", tensors | {"progress": asdict(self.state)})
         self.saved_at, self.saving_took = time.monotonic(), time.monotonic() - began
 
 
-def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
-    is_chosen = is_initialized() or "ACCELERATE_MIXED_PRECISION" in os.environ
-    suits_bf16 = has_native_bf16(processes().device) and settings.architecture == "lexbert"
-    precision = settings.mixed_precision or ("bf16" if suits_bf16 and not is_chosen else None)
-    if precision == "int8":
-        check_int8(processes().device)
-    try:
-        accelerator = Accelerator(
-            mixed_precision="no" if precision == "int8" else precision,
-            gradient_accumulation_steps=settings.accumulation,
-            log_with=list(settings.log_with) or None,
-            project_dir=folder.path / "logs",
-        )
-    except ValueError as error:
-        raise InputError(str(error)) from error
-    # accelerate drops a tracker whose package is missing, and says so only in its debug log.
-    if missing := set(settings.log_with) - {"all", *map(str, accelerator.log_with)}:
-        raise InputError(f"The tracker {min(missing)} is not installed. Install it with: pip install {min(missing)}")
-    return accelerator
-
-
-def has_native_bf16(device: torch.device) -> bool:
-    return is_gpu_with_bf16(device) or (device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16")))
-
-
-def _optimizer(setup: Setup) -> torch.optim.Optimizer:
-    in_encoder = set(setup.encoder.parameters())
+def _optimizer(model: TaggerModel, settings: Settings) -> torch.optim.Optimizer:
+    """The encoder learns at `lr`, and the markers and the head at `head_lr`."""
+    in_encoder = set((model.lexbert.encoder if settings.architecture == "lexbert" else model.boundary).parameters())
     groups = defaultdict(list)
-    for parameter in setup.model.parameters():
+    for parameter in model.parameters():
         if parameter.requires_grad and parameter.numel():
-            rate = setup.settings.lr if parameter in in_encoder else setup.settings.head_lr
-            groups[rate, setup.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)
+            rate = settings.lr if parameter in in_encoder else settings.head_lr
+            groups[rate, WEIGHT_DECAY[settings.architecture] if parameter.ndim > 1 else 0.0].append(parameter)
     listed = [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     return torch.optim.AdamW(listed, fused=True)
 
 
-def _seed(*parts: object) -> int:
+def derived_seed(*parts: object) -> int:
     return random.Random(repr(parts)).getrandbits(63)

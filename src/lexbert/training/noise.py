@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ..arrays import Ints
-from ..entries import Strength
-from ..tokens import Matches, Tokens
+from ..lexicon_entries import Strength
+from ..spans import Ints
+from ..tagging_read import Matches, Tokens
 
 
 def new_rng() -> np.random.Generator:

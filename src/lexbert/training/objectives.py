@@ -1,13 +1,13 @@
-"""What training lowers."""
+"""Training losses."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..modeling_base import TaggerModel
 from ..modeling_lexbert import LexBertForTokenClassification
-from ..tagger_model import TaggerModel
-from ..tokens import Labelled, Tokens
+from ..tagging_read import Labelled, Tokens
 
 PUSH = 1.0  # the length of the push, over all of a batch's embeddings
 

@@ -15,10 +15,10 @@ from ..errors import InputError
 from ..evaluation.predictions import predict
 from ..evaluation.scoring import ratio
 from ..lexicon import Lexicon
-from ..matching import Match
-from ..normalization import key_of
+from ..lexicon_matching import Match
 from ..spans import Span
 from ..tagging import Reader, Tagger
+from ..text import key_of
 from .labelling import pieces
 
 logger = logging.getLogger(__name__)

@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 
-from ..atomic import replacing
 from ..errors import InputError
+from ..files.locks import exclusive
 from ..hub.checkpoints import RECORD_FILE, read_record
-from ..hub.staging import check_free, exclusive, staged
+from ..hub.staging import check_free, staged
+from ..lexicon_files import replacing
 
 
 class RunFolder:

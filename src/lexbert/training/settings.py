@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self, get_args
 
 from ..errors import InputError
-from ..markings import Marking, V2Repair
+from ..lexicon_entries import Marking, V2Repair
 
 Architecture = Literal["lexbert", "boundary"]
 Effort = Literal["low", "high"]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..characters import SURROGATE
 from ..errors import InputError
-from ..parsing import find_pipeline
+from ..text import SURROGATE
+from ..tokenization_boundary import find_pipeline
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,101 @@
+"""The ways to train a model. Each recipe is one function, which lists its steps in order."""
+
+from dataclasses import replace
+
+from . import boundary_steps as boundary
+from .calibration import calibrate
+from .continuing import Rehearsal, Start, with_old_answers
+from .inputs import Inputs, add_entries
+from .labelling import label
+from .lexbert_steps import (
+    RawText,
+    complete_settings,
+    freeze_lower_layers,
+    label_splits,
+    learn_edits,
+    new_tagger,
+    objective_for,
+    plan_markers,
+)
+from .loop import Epochs
+from .objectives import Objective
+from .run import Run, Trained
+
+RAW_TEXT_THRESHOLD = 0.5  # until a dev file calibrates it
+
+
+def from_labels(run: Run, inputs: Inputs) -> Trained:
+    """Lex-BERT on a stock encoder, from labelled sentences. Any raw text gives one more epoch before the others."""
+    is_partial = all(example.partial for example in inputs.splits.train)
+    settings = run.settings.with_defaults(marking="decoding" if is_partial else "fused", effort="high")
+    model, tokenizer = new_tagger(inputs, settings)
+    add_entries(model, tokenizer, inputs.entries)
+    train, dev = label_splits(model, tokenizer, inputs)
+    raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=True) if inputs.texts else None
+    plan = plan_markers(model, tokenizer, train, dev)
+    train = plan.without_ignored(train)
+    lead_in = plan.without_ignored(raw.draw(settings.seed)) if raw else None
+    settings = complete_settings(settings, inputs, model)
+    freeze_lower_layers(model, settings)
+
+    model = run.fit(objective_for(model, settings, plan), tokenizer, Epochs(train, lead_in), settings, plan)
+    learn_edits(run, model, plan, train)
+    calibrate(model, dev)
+    return Trained(model, {"ignored_types": plan.ignored} | (raw.facts(model) if raw else {}))
+
+
+def from_raw_text(run: Run, inputs: Inputs) -> Trained:
+    """Lex-BERT on a stock encoder, from raw text that the dictionary labels."""
+    settings = run.settings.with_defaults(marking="decoding", effort="low", epochs=1)
+    model, tokenizer = new_tagger(inputs, settings)
+    model.config.threshold = RAW_TEXT_THRESHOLD
+    add_entries(model, tokenizer, inputs.entries)
+    _, dev = label_splits(model, tokenizer, inputs)
+    raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=False)
+    sample = raw.draw(seed=0)
+    plan = plan_markers(model, tokenizer, sample, dev)
+    settings = complete_settings(settings, inputs, model)
+    freeze_lower_layers(model, settings)
+
+    model = run.fit(objective_for(model, settings, plan), tokenizer, Epochs(sample, redraw=raw.draw), settings, plan)
+    learn_edits(run, model, plan, sample)
+    calibrate(model, dev)
+    return Trained(model, {"ignored_types": plan.ignored} | raw.facts(model))
+
+
+def from_a_model(run: Run, inputs: Inputs, start: Start) -> Trained:
+    """Lex-BERT that continues from a trained model, on labelled sentences, raw text or both."""
+    model, tokenizer, old = start.model, start.tokenizer, start.frozen_copy()
+    settings = replace(run.settings, **start.shape, encoder="")
+    settings = settings.with_defaults(effort="low", epochs=None if inputs.splits.train else 1)
+    inputs = with_old_answers(inputs, old, tokenizer)
+    tokenizer.add_types(inputs.types)
+    add_entries(model, tokenizer, inputs.entries)
+    train, dev = label_splits(model, tokenizer, inputs)
+    raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=True) if inputs.texts else None
+    if raw and not inputs.splits.train:
+        epochs = Epochs(raw.draw(seed=0), redraw=raw.draw)
+    else:
+        epochs = Epochs(train, lead_in=raw.draw(settings.seed) if raw else None)
+    plan = plan_markers(model, tokenizer, epochs.dataset, dev, trained_types=old.config.lexicon_types)
+    settings = complete_settings(settings, inputs, model, is_trained=True)
+    freeze_lower_layers(model, settings)
+
+    objective = Rehearsal(objective_for(model, settings, plan), old, epochs.dataset.tokens)
+    model = run.fit(objective, tokenizer, epochs, settings, plan)
+    calibrate(model, dev)
+    start.take_later_edits()
+    return Trained(model, {"ignored_types": plan.ignored} | (raw.facts(model) if raw else {}))
+
+
+def boundary_from_labels(run: Run, inputs: Inputs) -> Trained:
+    """Boundary-Enhanced NER, from labelled sentences."""
+    settings, splits, parser = boundary.parse_splits(inputs.splits, boundary.complete_settings(run.settings))
+    vectors = boundary.word_vectors(splits.train, settings, run.report)
+    tokenizer = boundary.new_tokenizer(splits.train, inputs.entries, vectors, parser)
+    model = boundary.new_tagger(tokenizer, vectors, settings)
+    train = label(splits.train, tokenizer, model.config.scheme, report=True)
+
+    model = run.fit(Objective(model), tokenizer, Epochs(train), settings)
+    calibrate(model, boundary.as_words(label(splits.dev, tokenizer, model.config.scheme)))
+    return Trained(model, {})

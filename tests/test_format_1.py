@@ -48,7 +48,7 @@ def test_they_survive_saving_again(stored):
 @pytest.mark.parametrize("route", ["command", "tokenizer"])
 def test_an_edit_brings_the_checkpoint_s_own_code_up_to_date(lexbert, stored, route):
     folder, _ = stored
-    (folder / "tokens.py").write_text("mine")
+    (folder / "text.py").write_text("mine")
     if route == "command":
         lexbert("lexicon", "add", folder, "從濟", "ORG", "--force")
     else:
@@ -57,7 +57,7 @@ def test_an_edit_brings_the_checkpoint_s_own_code_up_to_date(lexbert, stored, ro
         tokenizer.save_pretrained(folder)
     [found] = without_project(folder.parent, route, ["from_the_hub=fused"])["from_the_hub=fused"]
     assert found[0] == ["从济", "ORG", 0]
-    assert ((folder / "lattice.py").exists(), (folder / "tokens.kept.py").read_text()) == (False, "mine")
+    assert ((folder / "lattice.py").exists(), (folder / "text.kept.py").read_text()) == (False, "mine")
 
 
 def test_a_refreshed_list_undoes_none_of_its_edits(lexbert, stored, tmp_path):

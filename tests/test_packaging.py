@@ -48,4 +48,4 @@ def test_an_older_transformers_is_told_the_minimum_that_the_docs_state(monkeypat
         assert f"`transformers` {MIN_TRANSFORMERS}" in (ROOT / page).read_text("utf-8")
     monkeypatch.setattr(importlib.metadata, "version", lambda _: "5.19.0")
     with pytest.raises(ImportError, match=f"transformers>={MIN_TRANSFORMERS} is required"):
-        runpy.run_module("lexbert.encoders")
+        runpy.run_module("lexbert.configuration_lexbert")

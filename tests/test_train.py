@@ -184,7 +184,7 @@ def test_the_record_and_the_card(run, tmp_path, encoder, capsys):
     scores = {(result.dataset_split, result.metric_type): result.metric_value for result in card.data.eval_results}
     assert scores["dev", "f1"] == round(record["dev"]["f1"], 4)
     assert "| `ORG` | 1 | 0 | 0 | 0 |" in card.text
-    assert "可定" in run_card(folder)["ner"].tokenizer.lexicon
+    assert "蓝蕨科技" in run_card(folder)["ner"].tokenizer.lexicon
     assert {"Loss", "Dev F1"} <= set(ElementTree.parse(folder / "training.svg").getroot().itertext())
 
 

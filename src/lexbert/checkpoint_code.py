@@ -49,17 +49,16 @@ def is_outdated(folder: Path) -> bool:
 def upgrade_code(folder: Path) -> None:
     """If the folder holds the modules of an earlier release, replace them with these, and delete the unused ones."""
     here, old = Path(__file__).parent, code_files(folder)
-    if "lexicon.py" not in old or not is_outdated(folder):
+    is_whole = all((folder / name).exists() for name in old)
+    if "lexicon.py" not in old or (is_whole and not is_outdated(folder)):
         return
-    # A class that transformers loaded from a checkpoint has only its own modules beside it.
-    available = {name for name in old if (here / name).exists()}
-    new = code_files(here, available)
-    for name in sorted(new - {_THIS_FILE}):
+    # A class that transformers loaded from a checkpoint has only its own modules. The rest follow with the next save.
+    new = code_files(here, (name for name in old if (here / name).exists()))
+    for name in sorted(new, key=_THIS_FILE.__eq__):  # that one last, so that an unfinished upgrade is taken up again
         _install(here / name, folder / name, is_ours=name in old)
-    for name in old - code_files(folder):
-        (folder / name).unlink(missing_ok=True)
-    if code_files(folder) == new:  # it states the version, so it comes last: an unfinished upgrade is taken up again
-        _install(here / _THIS_FILE, folder / _THIS_FILE, is_ours=_THIS_FILE in old)
+    for name in old - new:
+        if not _ENTRY_POINTS.fullmatch(name):
+            (folder / name).unlink(missing_ok=True)
 
 
 def set_aside(path: Path) -> None:

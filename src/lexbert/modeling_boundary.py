@@ -4,7 +4,7 @@ Each layer takes time and memory linear in the number of words.
 """
 
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -22,6 +22,9 @@ from .spans import NOWHERE, OUTSIDE, Floats, Ints, ScoredSpan, SpansT, owners, r
 from .tagging_decode import Decode, Decoder
 from .tagging_read import Labelled, Tokens
 from .tokenization_boundary import FIRST_TEXT_ID, NO_WORD, UNKNOWN, WORD_INPUTS, BoundaryTokenizer
+
+if TYPE_CHECKING:  # named so that an interrupted download can be repeated, as in `configuration_lexbert`
+    from .tokenization_lexbert import LexBertTokenizer  # noqa: F401
 
 MAX_WORD_CHARACTERS = 32  # the character GRU reads no more of a word, so that one long link does not pad a whole batch
 

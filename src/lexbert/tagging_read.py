@@ -269,9 +269,9 @@ def tokenize_words(
 
 def _usable(rows: Ints, is_entity: Bools) -> Ints:
     """Rows of `Lexicon.scan`. A type that the model does not tag has only bulk markers, and nothing to block."""
-    rows = rows[is_entity[rows[:, 3]] | (rows[:, 4] != Strength.BLOCK.code)]
-    rows[~is_entity[rows[:, 3]], 4] = Strength.BULK.code
-    return rows
+    usable: Ints = rows[is_entity[rows[:, 3]] | (rows[:, 4] != Strength.BLOCK.code)]
+    usable[~is_entity[usable[:, 3]], 4] = Strength.BULK.code
+    return usable
 
 
 def _with_matches(tokens: Tokens, texts: Sequence[str], rows: Ints) -> Tokens:
@@ -325,7 +325,8 @@ def _fit_pieces(backend: Tokenizer, tokens: Tokens, texts: Sequence[str], rows: 
 
 def _split_pieces(backend: Tokenizer, tokens: Tokens, texts: Sequence[str], cuts: Mapping[int, set[int]]) -> Tokens:
     """`cuts` has the places in their texts at which these tokens are split. Each part is tokenized by itself."""
-    counts, pieces = np.ones_like(tokens.ids), []
+    counts = np.ones_like(tokens.ids)
+    pieces: list[tuple[int, int, int, bool]] = []  # id, start, end, and whether it continues the one before
     for index in sorted(cuts):
         text, before = texts[tokens.text[index]], len(pieces)
         for start, end in pairwise([int(tokens.starts[index]), *sorted(cuts[index]), int(tokens.ends[index])]):

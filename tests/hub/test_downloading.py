@@ -61,7 +61,7 @@ def test_a_repository_may_have_no_corrections(repository):
 
 def test_an_interrupted_first_load_can_be_repeated(repository, tmp_path):
     repository.failing = {"text_traditional.py"}  # the furthest from any entry point
-    with pytest.raises(AssertionError, match="text_traditional|connect"):
+    with pytest.raises(AssertionError, match=r"text_traditional|connect"):
         without_project(tmp_path, "hub", ["hurry=", "from_the_hub=team/tagger"], offline=False)
     repository.failing = set()
     loaded = without_project(tmp_path, "hub", ["from_the_hub=team/tagger"], offline=False)

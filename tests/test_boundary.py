@@ -79,7 +79,7 @@ def test_a_model_from_another_parser_says_so(lexbert, folder, data, tmp_path):
 def test_the_card_s_code_runs(folder):
     scope = {"folder": str(folder)}
     exec(re.search(r"```python\n(.*?)```", (folder / "README.md").read_text("utf-8"), re.DOTALL)[1], scope)
-    assert "柳树沟" in scope["ner"].tokenizer.lexicon
+    assert "蓝蕨科技" in scope["ner"].tokenizer.lexicon
 
 
 @pytest.mark.parametrize("side", ["left", "right"])

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .lexicon_entries import Entry  # noqa: F401
     from .lexicon_files import LexiconFiles  # noqa: F401
     from .lexicon_matching import Match  # noqa: F401
+    from .lexicon_tables import Table  # noqa: F401
     from .tagging_decode import Decoder  # noqa: F401
     from .tagging_entities import Entity  # noqa: F401
     from .tagging_read import Tokens  # noqa: F401
@@ -75,17 +76,17 @@ class LexBertConfig(LexBertTaggingSettings, TaggerConfig):
     Args:
         encoder_config: The configuration of the encoder.
         kept_heads: How many attention heads each layer has left, if distilling removed some.
-        marking: `"v1"` puts markers around each match, and `"v2"` appends one for each. `"fused"` adds a vector to the
-            embedding of each matched token. `"none"` shows the encoder no matches. Nor does `"decoding"`, where
-            they count only through the two bonuses.
+        marking: How bulk entries reach the encoder. `"v1"` puts marker tokens around each match, and `"v2"` appends one
+            for each. `"fused"` adds a vector to the embedding of each matched token. With `"decoding"` they count only
+            in decoding, as stronger entries always do. With `"none"`, only forced and blocked entries count.
+        unmarked_types: The types whose markers training could not teach. Their bulk entries count in decoding.
         v2_repair: How V2's markers reach the labels, which under the paper's mask they cannot. With `"word"`, a word's
             tokens attend to its marker. With `"paper"`, the mask stays as printed, and the marker's final state is
             added to those of its word before the classifier.
-        curated_bonus: What decoding adds to the log-score of an entity that is exactly a curated entry. By default
-            4.5, or 2.5 with a CRF, whose scores are less peaked.
-        bulk_bonus: The same for a bulk entry.
-        by_word: Only the first piece of a word is scored, as stock taggers are trained. A bonus then counts for each
-            word of an entry.
+        curated_bonus: Raises the log-odds of a word that a person added. `tagging_decode.Bonuses` has the whole sum. By
+            default 2.5, or more for a model whose scores are more peaked.
+        bulk_bonus: The same for the words of a table.
+        by_word: Only the first piece of a word is scored, as stock taggers are trained.
         encoder_head: The encoder's states pass through ModernBERT's prediction head.
         depth: How many entities a token can be in. The classifier scores a chain of states for each.
         nests: For each type, the types that can lie inside it.
@@ -94,7 +95,7 @@ class LexBertConfig(LexBertTaggingSettings, TaggerConfig):
             of the single best path.
         window: The most tokens of text that the encoder reads at once. Longer texts are read in overlapping windows.
         crf: Learn scores for the moves between tags, and train on the likelihood of whole paths.
-        marker_token_ids: The tokenizer's marker tokens, as `markers.Template` orders them.
+        marker_token_ids: The tokenizer's marker tokens, as `tagging_windows.Template` orders them.
         blank_token_id: The token for white space, if the tokenizer reads by character.
     """
 
@@ -109,6 +110,7 @@ class LexBertConfig(LexBertTaggingSettings, TaggerConfig):
     encoder_config: Any = None
     kept_heads: int | None = None
     marking: str = "fused"
+    unmarked_types: list[str] | tuple[str, ...] = ()
     v2_repair: str = "word"
     curated_bonus: float | None = None
     bulk_bonus: float | None = None

@@ -19,7 +19,7 @@ from .checkpoint_code import SavesCode
 from .configuration_lexbert import LexBertConfig
 from .modeling_base import CRF, NEW_TYPE_HANDICAP, PaddedInput, TaggerModel, pick, tagging_loss
 from .modeling_encoders import check_encoder, encoder_mask, keep_heads, keep_layers, quick_inference
-from .modeling_sampling import CURATED_RATE, MatchSampler
+from .modeling_sampling import MatchSampler
 from .spans import NOWHERE, OUTSIDE, Floats, Ints
 from .tagging_decode import Nests
 from .tagging_read import Labelled, Matches, Tokens
@@ -93,20 +93,6 @@ class LexBertModel(LexBertPreTrainedModel):
         if ids := list(config.marker_token_ids):  # the tokenizer gives a new type the next four ids
             config.marker_token_ids = ids + list(range(max(ids) + 1, max(ids) + 1 + 4 * len(types) - len(ids)))
         config.lexicon_types = types
-
-    @property
-    def markers(self) -> Tensor:
-        """A view of the markers' rows, without gradients: [lexicon types, bulk or curated, rows, width]."""
-        weight, rows = self.marker_embeddings.weight.detach(), _ROWS_PER_MARKER[self.config.marking]
-        return weight.view(len(self.config.lexicon_types), 2, rows, weight.shape[1])
-
-    def derive_bulk_markers(self, types: Iterable[str]) -> None:
-        """Make these types' bulk markers from their curated ones, for a model trained without such a dictionary.
-
-        They stay the weaker evidence: they get no bonus in decoding, and a fused vector is halved.
-        """
-        kinds = self.config.lexicon_indices(types)
-        self.markers[kinds, 0] = self.markers[kinds, 1] / (2 if self.config.marking == "fused" else 1)
 
     def get_input_embeddings(self) -> Any:
         return self.encoder.get_input_embeddings()
@@ -302,9 +288,9 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
             outputs = self.lexbert.by_token(tokens, self.score_windows)
         return outputs[:, : self.config.scores_size].float().cpu().numpy()
 
-    def loss(self, batch: Labelled, curated_rate: float = CURATED_RATE) -> Tensor:
+    def loss(self, batch: Labelled) -> Tensor:
         """The mean loss, with the matches drawn anew."""
-        return self.loss_of(self.lexbert.by_token(self.redraw(batch, curated_rate), self.score_windows), batch)
+        return self.loss_of(self.lexbert.by_token(self.redraw(batch), self.score_windows), batch)
 
     def loss_of(self, outputs: Tensor, batch: Labelled) -> Tensor:
         if self.config.by_word:
@@ -314,10 +300,10 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
         chains = zip([torch.cat([outer, outputs[:, size:]], dim=1), *inner], batch.chains, strict=False)
         return torch.stack([tagging_loss(chain, gold, bounds, scheme, self.crf) for chain, gold in chains]).sum()
 
-    def redraw(self, batch: Labelled, curated_rate: float = CURATED_RATE) -> Tokens:
+    def redraw(self, batch: Labelled) -> Tokens:
         seed = int(torch.randint(2**62, ()))  # under every marking, so that one seed gives them all the same dropout
         has_markers = self.config.has_markers and self.config.scheme.types
-        return self.sampler.draw(batch, seed, curated_rate) if has_markers else batch.tokens
+        return self.sampler.draw(batch, seed) if has_markers else batch.tokens
 
     @can_return_tuple
     def forward(

@@ -34,7 +34,7 @@ _LOOKALIKES = {"“": "「", "”": "」", "‘": "'", "’": "'", "—": "-", "
 class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
     """Encodes a text together with its dictionary matches. Create one with `from_encoder` or `from_pretrained`.
 
-    Besides `input_ids` and `attention_mask` it returns `matches`, a table of `tokens.Matches`; `continuation_mask`,
+    Besides `input_ids` and `attention_mask` it returns `matches`, the rows of `Matches`; `continuation_mask`,
     which is 1 for a token in the same word as the text token before it; and `break_mask`, which is 1 for a token that
     starts a sentence and 2 for one that starts a line. A call can take `lexicon=` in place of `self.lexicon`.
 
@@ -80,6 +80,7 @@ class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
         self.lexicon_types = list(lexicon_types)
         self.entity_types = list(entity_types)
         self.marker_token_ids = list(marker_token_ids)
+        self._unmarked_types: list[str] = []
         # The base class saves the attributes that are named among its arguments.
         saved = ("marking", "by_character", "is_spaced", "lexicon_types", "entity_types", "marker_token_ids")
         kwargs = {"model_max_length": MAX_TEXT_LENGTH, **kwargs, "split_special_tokens": True}
@@ -165,6 +166,7 @@ class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
 
     def _follow(self, config: Mapping[str, Any]) -> None:
         self.joins_words = self.is_spaced and bool(config.get("by_word"))
+        self._unmarked_types = list(config.get("unmarked_types", ()))
         types, entity_types = followed_types(config, self.lexicon_types)
         self.add_types(types, entities=False)
         self.entity_types[:] = entity_types or self.entity_types  # in place, since the lexicon has this list
@@ -233,7 +235,8 @@ class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
         """For each sequence, its ids and their sources."""
         if not len(tokens):
             return []
-        template = Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids)
+        unmarked = [number for number, name in enumerate(self.lexicon_types) if name in self._unmarked_types]
+        template = Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids, unmarked)
         bounds, ids, sources, *_ = template.apply(tokens, max_length)
         kept = np.isin(ids, () if add_special_tokens else (template.cls_id, template.sep_id), invert=True)
         return [(ids[a:b][kept[a:b]], sources[a:b][kept[a:b]]) for a, b in pairwise(bounds.tolist())]

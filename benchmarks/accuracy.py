@@ -8,27 +8,26 @@ Then `python benchmarks/tables.py` writes the tables. To repeat a run, delete it
 
 import argparse
 import json
-import random
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, get_args
 
 import torch
-from editing import measure_editing
+from editing import random_entries
 from matrix import MATRIX, RESULTS_FILE, Result, Run, read_results
 from public_data import dictionary, fetch, split_file
 
 from lexbert import load
 from lexbert.corpora.examples import Example
-from lexbert.corpora.splits import entity_types, read_examples
+from lexbert.corpora.splits import read_examples
 from lexbert.dictionaries import general_dictionary
 from lexbert.errors import InputError
 from lexbert.evaluation.predictions import predict, tag_examples
 from lexbert.evaluation.scoring import ratio, score
-from lexbert.lexicon_entries import Entry, Strength
+from lexbert.lexicon_entries import Entry
 from lexbert.tagging_entities import Entity, spans_of
 from lexbert.tokenization_boundary import find_pipeline, parse
 from lexbert.train import train
@@ -88,9 +87,6 @@ def _scores(run: Run, corpora: Path, dev: Sequence[Example], model: Any, tokeniz
     }
     if run.system == "boundary":
         result |= _boundary_limits(tokenizer, dev)
-    elif run.system == "default" and run.variant in (None, "no-lexicon", "low-effort", "no-lexicon-low-effort"):
-        for strength in (Strength.CURATED, *[Strength.FORCE] * (run.corpus == "ecommerce")):
-            result[strength.value] = measure_editing(model, tokenizer, dev[:SMALL_DEV], on_dev[:SMALL_DEV], strength)
     if run.corpus in WITHOUT_TEST:
         return result
     test = read_examples(split_file(corpora, run.corpus, "test"))
@@ -108,7 +104,7 @@ def _lexicon(run: Run, corpora: Path) -> list[Entry]:
     if run.variant == "general-lexicon":
         return general_dictionary()
     if run.variant == "random-lexicon":
-        return list(_random_entries(read_examples(split_file(corpora, run.corpus, "train"))))
+        return list(random_entries(read_examples(split_file(corpora, run.corpus, "train"))))
     if run.variant == "label-lexicon":
         examples = read_examples(split_file(corpora, run.corpus, "train"))[: run.options["max_examples"]]
         names = (Entry(e.text[start:end], name) for e in examples for start, end, name in e.entities)
@@ -116,15 +112,6 @@ def _lexicon(run: Run, corpora: Path) -> list[Entry]:
     if run.system in ("none", "boundary") or str(run.variant).startswith("no-lexicon"):
         return []
     return dictionary(corpora, run.corpus)
-
-
-def _random_entries(examples: Sequence[Example]) -> Iterator[Entry]:
-    """About three for each sentence, of two to four characters."""
-    rng, types = random.Random(0), entity_types(examples)
-    for text in (example.text for example in rng.choices(examples, k=3 * len(examples))):
-        start = rng.randrange(len(text))
-        if len(word := text[start : start + rng.randint(2, 4)]) > 1 and word.isalnum():
-            yield Entry(word, rng.choice(types))
 
 
 def _by_sentence(examples: Sequence[Example], found: Sequence[Sequence[Entity]]) -> dict[str, list[int]]:

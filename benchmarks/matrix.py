@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 RESULTS_FILE = Path(__file__).with_name("results.jsonl")
+EDITING_FILE = RESULTS_FILE.with_name("editing.jsonl")
 STARTING_FILE = RESULTS_FILE.with_name("starting.jsonl")
 
 Result = dict[str, Any]

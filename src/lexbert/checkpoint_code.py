@@ -13,7 +13,7 @@ from .lexicon_files import replacing
 
 logger = logging.getLogger(__name__)
 
-CODE_VERSION = 3  # raise it when the modules are regrouped, or when earlier ones could not read what these write
+CODE_VERSION = 4  # raise it when the modules are regrouped, or when earlier ones could not read what these write
 
 _ENTRY_POINTS = re.compile(r"(configuration|tokenization|modeling)_(lexbert|boundary)\.py")
 _IMPORT = re.compile(r"^ *from \.(\w+) import", re.MULTILINE)

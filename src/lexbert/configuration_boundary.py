@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from .configuration_lexbert import TaggerConfig
 from .spans import Floats
-from .tagging_decode import Decoder, check_calibration
+from .tagging_decode import Bonuses, Decoder, check_calibration
 
 # Named for the same reason as in `configuration_lexbert`: so that an interrupted download can be repeated.
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .lexicon_entries import Entry  # noqa: F401
     from .lexicon_files import LexiconFiles  # noqa: F401
     from .lexicon_matching import Match  # noqa: F401
+    from .lexicon_tables import Table  # noqa: F401
     from .pipeline_lexbert import LexBertPipeline  # noqa: F401
     from .tagging import tag  # noqa: F401
     from .tagging_entities import Entity  # noqa: F401
@@ -26,8 +27,8 @@ class BoundaryConfig(TaggerConfig):
     """The defaults are the authors' settings.
 
     `graph_attention` and `boundary_loss` select the rows of the paper's Table 1. Without the boundary task there are no
-    head and tail GRUs. The bonuses, `temperature` and `threshold` are as in `LexBertConfig`, and a bonus counts for
-    each word of an entry. Training sets all four. Their defaults are for the checkpoints that lack them.
+    head and tail GRUs. The bonuses, `temperature` and `threshold` are as in `LexBertConfig`. Training sets all
+    four. Their defaults are for the checkpoints that lack them, where only forced and blocked entries count.
     """
 
     model_type = "lexbert-boundary"
@@ -65,5 +66,7 @@ class BoundaryConfig(TaggerConfig):
         check_calibration(self.temperature, self.threshold)
 
     def span_decoder(self, transitions: Floats | None) -> Decoder:
-        settings = (self.curated_bonus, self.bulk_bonus, self.temperature, self.threshold)
-        return Decoder(self.scheme, self.lexicon_types, transitions, None, *settings, by_word=True)
+        has_bonuses = self.curated_bonus or self.bulk_bonus
+        bonuses = Bonuses(self.curated_bonus, self.bulk_bonus, self.lexicon_types) if has_bonuses else None
+        settings = (None, bonuses, self.temperature, self.threshold)
+        return Decoder(self.scheme, self.lexicon_types, transitions, *settings, by_word=True)

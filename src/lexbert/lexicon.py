@@ -1,255 +1,238 @@
 """The editable dictionary, which stays in step with files that other programs edit too."""
 
+import copy
 import hashlib
 import logging
 import os
 import threading
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from .lexicon_entries import (
-    ANY_WORD,
-    MAX_WORD_LENGTH,
-    NEW_TYPE,
-    REMOVE,
-    RESET,
-    UNTYPED,
-    Entry,
-    EntryChecks,
-    LexiconError,
-    Strength,
-    parse,
-    relisted,
-    resolve,
-    spelled_as,
-    visible,
+from .lexicon_entries import PATTERN_KEY, UNTYPED, Entry, EntryChecks, LexiconError, Strength, spelled_as, visible
+from .lexicon_files import FORMAT_VERSION, LexiconFiles, Stamp, Summary, corrections_lines, digest_of, tables_lines
+from .lexicon_matching import Match, Matcher, Occurrences
+from .lexicon_tables import (
+    LISTS,
+    Contents,
+    Editing,
+    Patch,
+    Table,
+    cleared,
+    edited,
+    restored,
+    with_list,
+    with_table,
+    with_types,
+    without_removed,
 )
-from .lexicon_files import CORRECTIONS_HEADER, LIST_HEADER, LexiconFiles, Stamp, read_lines, stamp
-from .lexicon_matching import PATTERN_KEY, EntryTable, Layers, Match, Occurrences, key_for
 from .spans import Ints
-from .text import is_plain_key, key_of, spelled
+from .text import key_of
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Change = Callable[[Contents], Patch]
 
 
 @dataclass
-class _Known:
-    """Files as they were when last read or written, and the lists added since."""
+class _Saved:
+    """Files as they were when last read or written, and this lexicon's changes since."""
 
     stamps: tuple[Stamp, Stamp]
-    journal: list[str]
-    lists: list[EntryTable] = field(default_factory=list)
+    contents: Contents
+    changes: list[Change] = field(default_factory=list)
+    summary: Summary | None = None  # of the last of those
 
 
 class LexiconStore:
-    """Two layers: lists, and over them the corrections. Edits take a lock, and matching takes none."""
+    """A lexicon's contents, and saving them. Edits take a lock, and matching takes none."""
 
     def __init__(self, checks: EntryChecks) -> None:
-        self._checks, self._lock = checks, threading.RLock()
-        self._layers = Layers(EntryTable(), EntryTable())
-        self._journal: list[str] = []  # the lines of the corrections, in order
-        self._known: dict[Path, _Known] = {}
+        self._model_checks, self._lock = checks, threading.RLock()
+        self._matcher, self._derived = Matcher(Contents()), dict[Any, Any]()
+        self._saved: dict[Path, _Saved] = {}
+        self._lifted: set[str] = set()  # as `History.lifted`
         self._replaces_files = False
-        self._only: tuple[Collection[str] | None, Collection[str]] = (None, ())
-        self._derived: dict[Any, Any] = {}
+        self._only: Collection[Entry] | None = None
+
+    @property
+    def contents(self) -> Contents:
+        """The tables and the corrections, for reading."""
+        return self._matcher.contents
+
+    @property
+    def _checks(self) -> EntryChecks:
+        return replace(self._model_checks, declared=self.contents.new_types)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the lists to `path`, and the corrections beside it, atomically.
+        """Write the tables to `path`, and the corrections beside it. All changes since the last save are one to `undo`.
 
         No correction in those files is lost: not one that another program saved meanwhile, nor one of an earlier model
-        in that place. This lexicon then has them too. Only `clear` and a replaced lexicon start afresh.
+        in that place. This lexicon then has them too. Only after `clear` does it start afresh.
         """
         files = LexiconFiles(path)
         with self._lock, files.lock():
-            known = self._known.get(files.lists) if files.lists.exists() else None
-            if known is not None:
-                self._catch_up(files, known)
-            elif self._only[0] is not None:
-                raise LexiconError("only a part of this lexicon was read, so it can be saved only where it came from.")
-            elif files.lists.exists() and not self._replaces_files:
-                self._inherit(files)
-            lists = self._list_lines(self._layers.lists) if known is None or known.lists else None
-            corrections = self._journal if known is None else _without(self._journal, known.journal)
-            files.write(lists, corrections, append=known is not None)
-            self._known[files.lists] = _Known((stamp(files.lists), stamp(files.corrections)), self._journal.copy())
+            self._save(files)
 
     def refresh(self, path: str | os.PathLike[str]) -> None:
-        """Take in what other programs have saved to files that this lexicon has read or written."""
+        """Take in what other programs have saved to `path`, which this lexicon has read or written."""
         files = LexiconFiles(path)
-        known = self._known[files.lists]
-        if known.stamps != (stamp(files.lists), stamp(files.corrections)):
+        if self._saved[files.tables].stamps != files.stamps():
             with self._lock:
-                self._catch_up(files, self._known[files.lists])
+                self._catch_up(files, self._saved[files.tables])
 
     def revert(self, path: str | os.PathLike[str]) -> None:
-        """Drop the corrections that have not been saved to these files."""
+        """Drop the changes that have not been saved to `path`."""
         with self._lock:
-            self._set_journal(self._known[LexiconFiles(path).lists].journal)
+            saved = self._saved[LexiconFiles(path).tables]
+            saved.changes, saved.summary = [], None
+            self._use(saved.contents.copy())
+
+    def undo(self, path: str | os.PathLike[str]) -> Summary:
+        """Take back the last change to the lexicon at `path`, whichever program saved it, and return what it was."""
+        files = LexiconFiles(path)
+        with self._lock, files.lock():
+            self._catch_up(files, saved := self._saved[files.tables])
+            if saved.changes:
+                self._save(files)
+            if (summary := files.history.last()) is None:
+                raise LexiconError("there is no change to undo.")
+            patch = files.history.undoing(self.contents)
+            self._make(partial(_given, patch), summary)
+            self._write(files, with_tables=patch.tables is not None)
+            files.history.drop_last()
+        return summary
 
     def clear(self) -> None:
-        """Drop the lists and the corrections."""
-        with self._lock:
-            self._layers, self._known, self._replaces_files = Layers(EntryTable(), EntryTable()), {}, True
-            self._set_journal(self._declarations())
+        """Drop all tables and corrections. Saving then replaces the corrections in the folder as well."""
+        self._make(cleared, Summary("clear"))
+        self._replaces_files = True
 
-    def without_removals(self) -> tuple[str, str] | None:
-        """The contents of the two files with no trace of removed words, for publishing, or `None` if they have none."""
-        lists, corrections = self._layers.lists.copy(), self._layers.corrections.copy()
-        lines = self._layers.corrections.whole_lines
-        if not (keys := [key for key in corrections.lines if {REMOVE, RESET} & {parse(n)[1] for n in lines(key)}]):
-            return None
-        for key in keys:
-            lists.lines[key] = "\n".join(entry.line() for entry in self._layers.entries(key))
-            del corrections.lines[key]
-        files = ([LIST_HEADER, *self._list_lines(lists), ""], [CORRECTIONS_HEADER, *corrections, ""])
-        return "\n".join(files[0]), "\n".join(files[1])
+    def published(self) -> tuple[str, str]:
+        """The text of the two files, with no trace of removed words."""
+        with self._lock:
+            contents = without_removed(self.contents.copy())
+        return "\n".join([*tables_lines(contents), ""]), "\n".join([*corrections_lines(contents), ""])
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        other.__setstate__(self.__getstate__())
+        other._matcher = Matcher(other.contents, self._matcher)
+        return other
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            known = {path: _Known(k.stamps, k.journal, k.lists.copy()) for path, k in self._known.items()}
-            copies = {"_layers": Layers(*(table.copy() for table in self._layers)), "_journal": self._journal.copy()}
-            return (
-                vars(self) | copies | {"_known": known, "_checks": replace(self._checks), "_lock": None, "_derived": {}}
-            )
+            saved = {path: replace(own, changes=own.changes.copy()) for path, own in self._saved.items()}
+            copies = {"_matcher": self.contents.copy(), "_saved": saved, "_lifted": sorted(self._lifted)}
+            return vars(self) | copies | {"_lock": None, "_derived": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
+        vars(self).update(
+            state, _lock=threading.RLock(), _matcher=Matcher(state["_matcher"]), _lifted=set(state["_lifted"])
+        )
 
-    def _open(self, path: str | os.PathLike[str]) -> Self:
+    def _open(self, path: str | os.PathLike[str], only: Collection[Entry] | None) -> Self:
         files = LexiconFiles(path)
-        files.lists.stat()  # a missing file is not an empty one
-        self._known[files.lists] = _Known((None, None), [])
-        self._catch_up(files, self._known[files.lists])
+        self._only = only if files.format == FORMAT_VERSION else None  # an earlier format is rewritten whole
+        self._saved[files.tables] = saved = _Saved((None, None), Contents())
+        self._catch_up(files, saved)
         return self
 
-    def _correct(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self._journal.append(line)
-            if not _is_declaration(line):
-                self._layers.corrections.add(line)
-        self._derived = {}
+    def _use(self, contents: Contents) -> None:
+        self._matcher, self._derived = Matcher(contents, self._matcher), {}
 
-    def _relist(self, new: EntryTable) -> None:
-        _merge(self._layers.lists, new)
-        for known in self._known.values():
-            known.lists.append(new)
-        self._derived = {}
+    def _make(self, change: Change, summary: Summary) -> None:
+        with self._lock:
+            self.contents.apply(change(self.contents))
+            self._use(self.contents)
+            for saved in self._saved.values():
+                saved.changes.append(change)
+                saved.summary = summary
 
-    def _set_journal(self, journal: Sequence[str], lists: EntryTable | None = None) -> None:
-        corrections = EntryTable()
-        for line in journal:
-            if not _is_declaration(line):
-                corrections.add(line)
-        self._layers = Layers(self._layers.lists if lists is None else lists, corrections)
-        self._journal, self._derived = list(journal), {}
-
-    def _catch_up(self, files: LexiconFiles, known: _Known) -> None:
-        """Read what has changed, and make this lexicon's own edits again on top."""
-        stamps, journal, lists = (stamp(files.lists), stamp(files.corrections)), known.journal, None
-        if stamps == known.stamps:
+    def _catch_up(self, files: LexiconFiles, saved: _Saved) -> None:
+        """Read what has changed, and make this lexicon's own changes again on top."""
+        if (stamps := files.stamps()) == saved.stamps:
             return
-        if stamps[1] != known.stamps[1]:
-            journal = list(self._read_corrections(files.corrections))
-        if stamps[0] != known.stamps[0]:
-            lists = self._read_lists(files.lists)
-            for new in known.lists:
-                _merge(lists, new)
-        self._set_journal(journal + _without(self._journal, known.journal), lists)
-        known.stamps, known.journal = stamps, journal
+        is_same = stamps[0] == saved.stamps[0] and files.format > 1
+        stored = files.read(self._model_checks, saved.contents if is_same else None, self._only)
+        contents = stored.copy()
+        for change in saved.changes:
+            contents.apply(change(contents))
+        for other in (other for other in self._saved.values() if other is not saved):
+            keys = saved.contents.corrections | stored.corrections
+            theirs = {
+                k: lines
+                for k in keys
+                if (lines := stored.corrections.get(k, "")) != saved.contents.corrections.get(k, "")
+            }
+            other.changes.append(partial(_given, Patch(theirs)))
+        saved.stamps, saved.contents = stamps, stored
+        self._lifted |= files.history.lifted()
+        self._use(contents)
 
-    def _inherit(self, files: LexiconFiles) -> None:
-        """Take another model's corrections, and whatever in its lists is more than bulk, under this one's own."""
-        theirs = list(self._read_corrections(files.corrections))
-        chosen = (line for line in self._read_corrections(files.lists) if parse(line)[1] != Strength.BULK)
-        types, lists, waiting = [*(self._checks.types or ()), *self._checks.declared], EntryTable(), []
-        for line in chosen:
-            if _is_declaration(line) or not (self._checks.types is None or spelled(line.split("\t")[1], types)):
-                waiting.append(line)
-            else:
-                lists.add(line)
-        _merge(self._layers.lists, lists, new_is_older=True)
-        theirs = _without(waiting, theirs) + theirs
-        self._set_journal(theirs + _without(self._journal, theirs))
-
-    def _read_corrections(self, path: Path) -> Iterator[str]:
-        known: dict[Any, Any] = {}
-        for number, line in self._lines(path) if path.exists() else ():
-            checked = self._checked_line(path, number, line, True, known)
-            yield checked or f"{ANY_WORD}\t{line.split(chr(9))[1].strip()}\t{NEW_TYPE}"
-
-    def _read_lists(self, path: Path) -> EntryTable:
-        """Most lines are a new word that is its own key, and then the same as an earlier line. Those need no check."""
-        table, known, plain = EntryTable(), dict[Any, Any](), dict[str, str]()
-        lines = table.lines
-        for number, line in self._lines(path):
-            word, _, rest = line.partition("\t")
-            if rest in plain and word not in lines and len(word) <= MAX_WORD_LENGTH and is_plain_key(word):
-                lines[word] = plain[rest]
-            elif (checked := self._checked_line(path, number, line, False, known)) is not None:
-                is_new = (key := table.add(checked)) == word and "\n" not in lines[key]
-                if is_new and checked.count("\t") == 2:
-                    plain[rest] = lines[key]
-        return table
-
-    def _lines(self, path: Path) -> Iterator[tuple[int, str]]:
-        words, ids = self._only
-        return read_lines(path, None if words is None else [*words, ANY_WORD], ids)
-
-    def _checked_line(
-        self, path: Path, number: int, line: str, is_correction: bool, known: dict[Any, Any]
-    ) -> str | None:
+    def _save(self, files: LexiconFiles) -> None:
+        if (saved := self._saved.get(files.tables)) is None or not files.tables.exists():
+            self._take_over(files)
+            return
+        self._catch_up(files, saved)
+        has_step = saved.summary is not None and files.history.record(saved.contents, self.contents, saved.summary)
         try:
-            return self._checks.line(line, is_correction, known)
-        except LexiconError as error:
-            raise LexiconError(f"{path}:{number}: {error}") from None
+            self._write(files, self.contents.tables is not saved.contents.tables or files.format < FORMAT_VERSION)
+        except OSError:
+            if has_step and files.stamps() == saved.stamps:
+                files.history.drop_last()
+            raise
 
-    def _declarations(self) -> list[str]:
-        return [f"{ANY_WORD}\t{name}\t{NEW_TYPE}" for name in self._checks.declared]
+    def _take_over(self, files: LexiconFiles) -> None:
+        """Save where another model may have been. Its corrections stay, under this one's, and its tables go."""
+        if self._only is not None:
+            raise LexiconError("only a part of this lexicon was read, so it can be saved only where it came from.")
+        if files.tables.exists() and not self._replaces_files:
+            self._make(partial(_inherited, files.read(EntryChecks(), None, None), self._all_lifted()), Summary("add"))
+        self._write(files, with_tables=True, is_new=True)
 
-    def _list_lines(self, lists: EntryTable) -> Iterator[str]:
-        """The file of the lists declares its types too, so that it can be read by itself."""
-        yield from self._declarations()
-        yield from lists
+    def _write(self, files: LexiconFiles, with_tables: bool, is_new: bool = False) -> None:
+        files.write(self.contents, with_tables)
+        self._saved[files.tables] = _Saved(files.stamps(), self.contents.copy())
+        if is_new:
+            files.history.clear()
+        files.history.keep_lifted(self._all_lifted())
 
-
-def _merge(lists: EntryTable, new: EntryTable, new_is_older: bool = False) -> None:
-    for key, lines in new.lines.items():
-        if (old := lists.lines.get(key)) is None:
-            for line in new.whole_lines(key):
-                lists.add(line)
-        elif old != lines:
-            sides = [resolve(key, side, None) for side in ((lines, old) if new_is_older else (old, lines))]
-            lists.replace(key, map(Entry.line, relisted(*sides)))
-
-
-def _is_declaration(line: str) -> bool:
-    return line.endswith(NEW_TYPE) and line.split("\t")[2] == NEW_TYPE
+    def _all_lifted(self) -> set[str]:
+        corrections = self.contents.corrections
+        lifted = self._lifted.union(digest_of(key) for key, lines in corrections.items() if not lines)
+        return lifted and lifted.difference(digest_of(key) for key, lines in corrections.items() if lines)
 
 
-def _without(lines: Sequence[str], others: Sequence[str]) -> list[str]:
-    """Each of `others` takes away the first line that equals it."""
-    left, kept = Counter(others), []
-    for line in lines:
-        left[line] -= 1
-        if left[line] < 0:
-            kept.append(line)
-    return kept
+def _given(patch: Patch, _: Contents) -> Patch:
+    return patch
+
+
+def _inherited(theirs: Contents, lifted: set[str], ours: Contents) -> Patch:
+    """Another lexicon's corrections, for the words and types that this one has not decided on itself."""
+    editing, types = Editing(ours), set[str]()
+    for key in (key for key in theirs.corrections if digest_of(key) not in lifted):
+        own = ours.corrections_of(key)
+        kept = [c for c in theirs.corrections_of(key) if not any(c.entry.is_same(entry) for entry, _ in own)]
+        editing.set(key, kept)
+        for correction in own:
+            editing.record(*correction)
+        types.update(entry.type for entry, _ in kept)
+    return editing.patch()._replace(new_types=with_types(ours, [n for n in theirs.new_types if n in types]).new_types)
 
 
 class Lexicon(LexiconStore):
     """Typed words and patterns, with their ids. An edit counts from the next match, also while other threads match.
 
-    Lists lie beneath the corrections, which are what `add`, `force`, `block`, `update` and `remove` make. So a list
-    that is added again undoes none of those.
+    It holds tables, which are loaded whole, and over them the corrections that `add`, `force`, `block`, `update` and
+    `remove` make. So a new version of a table undoes none of those.
 
     Args:
-        entries: The first list.
+        entries: A first list, as for `add_list`.
         types: The types that entries may have. By default, any.
         entity_types: The types that entries may force or block. By default, all of `types`.
         cased_acronyms: An entry of up to four letters, all capitals, matches its case unless it says otherwise.
@@ -274,29 +257,37 @@ class Lexicon(LexiconStore):
         cased_acronyms: bool = False,
         only: Collection[Entry] | None = None,
     ) -> Self:
-        """Read what `save` wrote. With `only`, read just what it takes to add or remove those entries."""
-        lexicon = cls((), types, entity_types, cased_acronyms)
-        if only is not None:
-            lexicon._only = [part for e in only for part in (e.word, e.name)], [e.id for e in only if e.id]
-        return lexicon._open(path)
+        """Read what `save` wrote.
+
+        Args:
+            path: The file of the tables, which in a model's folder is `lexicon.txt`.
+            types, entity_types, cased_acronyms: As for `Lexicon`.
+            only: Read just what it takes to add or remove these entries, which is quicker for a large lexicon.
+        """
+        return cls((), types, entity_types, cased_acronyms)._open(path, only)
 
     @property
     def types(self) -> Sequence[str] | None:
-        return self._checks.types
+        return self._model_checks.types
 
     @property
     def entity_types(self) -> Sequence[str] | None:
-        return self._checks.entity_types
+        return self._model_checks.entity_types
 
     @property
     def rule_types(self) -> list[str]:
-        """The types from `add_type`. The model does not know them, so their entries are tagged as rules."""
+        """The new types. The model was not trained on them, so every match of their entries is tagged."""
         return self._checks.rule_types
+
+    @property
+    def tables(self) -> Mapping[str, Table]:
+        """By name, in the order in which they were first loaded. Iterating over one gives its entries."""
+        return self.contents.tables
 
     @property
     def has_identities(self) -> bool:
         """False if no entry has an id or a name."""
-        return any(table.has_identities for table in self._layers)
+        return self.derived(_has_identities)
 
     def known_type(self, name: str) -> str:
         """The type's own spelling, whatever the case of `name`."""
@@ -314,11 +305,25 @@ class Lexicon(LexiconStore):
         match_case: bool | None = None,
         new_type: bool = False,
     ) -> Entry:
-        """Add a word under a type, or change its strength there. Its ids and its other types stay."""
+        """Add a word, or change its strength under a type. Its ids and its other types stay.
+
+        Args:
+            word: The spelling.
+            type: One of the model's types, in any letter case.
+            strength: `"bulk"`, `"curated"`, `"force"` or `"block"`.
+            id: The concept that it is an alias of. It takes that concept's name.
+            name: The concept's standard name, or any of its spellings. It takes that concept's id.
+            pattern: `word` is a regular expression.
+            match_case: Match only this letter case. By default, only acronyms in English do.
+            new_type: Allow a type that the model lacks. Its entries are tagged wherever they match.
+
+        Returns:
+            The entry as it now stands.
+        """
         return self.update([(word, type, strength, id, name, pattern, match_case)], new_type)[0]
 
     def force(self, word: str, type: str, **options: Any) -> Entry:
-        """Always tag the word as this type, in place of any other that it was forced as."""
+        """Always tag the word as this type, in place of any other that it was forced as. The arguments are `add`'s."""
         pattern = options.get("pattern", False)
         before, entry = self.lookup(word, pattern), self.add(word, type, Strength.FORCE, **options)
         for old in set(before).difference(self.lookup(word, pattern)):
@@ -327,91 +332,129 @@ class Lexicon(LexiconStore):
         return entry
 
     def block(self, word: str, type: str, **options: Any) -> Entry:
-        """Never tag the word as this type. Longer names that contain it are not affected."""
+        """Never tag the word as this type. Longer names that contain it stay. The arguments are `add`'s."""
         return self.add(word, type, Strength.BLOCK, **options)
 
-    def update(self, entries: Iterable[Any], new_type: bool = False) -> list[Entry]:
-        """Add all the entries or, if one is invalid, none. With `new_type`, an unknown type becomes one of rules."""
-        with self._lock:
-            checked = self._identified(self._checked(entries, new_type))
-            self._correct(map(Entry.line, checked))
-        return checked
+    def update(self, entries: Iterable[Any], new_type: bool = False, remove: Sequence[Entry] = ()) -> list[Entry]:
+        """Make several corrections at once or, if one is invalid, none.
 
-    def add_list(self, entries: Iterable[Any], new_type: bool = False) -> list[Entry]:
-        """Add a whole dictionary, or nothing of it, and return those of its entries that do not take effect.
+        Args:
+            entries: `Entry`s, or tuples of their first fields.
+            new_type: As for `add`.
+            remove: Entries that these take the place of.
 
-        A list renews the ids and names of its words. It weakens no entry, and undoes no correction.
+        Returns:
+            The entries as they now stand.
         """
         with self._lock:
-            checked, table = self._checked(entries, new_type), EntryTable()
-            keys = [table.add(entry.line()) for entry in checked]
-            contested = table.lines.keys() & (self._layers.lists.lines.keys() | self._layers.corrections.lines.keys())
-            self._relist(table)
-            now = {key: {e[1:3] for e in visible(self._layers.entries(key))} for key in contested}
-        return [entry for key, entry in zip(keys, checked, strict=True) if key in now and entry[1:3] not in now[key]]
-
-    def add_type(self, name: str) -> None:
-        """Let entries have a type that the model does not know."""
-        with self._lock:
-            self._correct(filter(None, [self._checks.declare(name)]))
+            checked = self._checked(entries, new_type)
+            if changed := checked or remove:
+                summary = Summary("add" if checked else "remove", changed[0].line(), len(changed))
+                self._make(partial(edited, add=checked, remove=remove), summary)
+            return list(map(self._as_it_stands, checked))
 
     def remove(self, word: str, type: str | None = None, pattern: bool = False) -> list[Entry]:
-        """Remove a word from one type or from all, and return the entries removed. No list brings them back."""
+        """Remove a word, so that no table brings it back. If it is blocked, only the block is removed.
+
+        Args:
+            word: The spelling.
+            type: By default, all its types.
+            pattern: `word` is a regular expression.
+
+        Returns:
+            The entries that were removed.
+        """
         with self._lock:
-            entries = self.lookup(word, pattern)
-            wanted = type if type in (None, *(entry.type for entry in entries)) else self.known_type(str(type))
-            removed = [entry for entry in entries if wanted in (None, entry.type)]
-            self._correct(dict.fromkeys(entry._replace(id="", name="").line(REMOVE) for entry in removed))
+            removed = self.entries_to_remove(word, type, pattern)
+            self.update((), remove=list(dict.fromkeys(entry.without_concept() for entry in removed)))
         return removed
 
-    def restorer(self, entries: Iterable[Entry]) -> Callable[[], None]:
-        """A function that puts the corrections of these entries' words back as they are now."""
-        corrections = self._layers.corrections
-        words = {key_for(e.word, e.pattern): Entry(e.word, pattern=e.pattern) for e in entries}
-        lines = [line for key, word in words.items() for line in (word.line(RESET), *corrections.whole_lines(key))]
+    def entries_to_remove(self, word: str, type: str | None, pattern: bool) -> list[Entry]:
+        """What `remove` would return."""
+        entries = self.lookup(word, pattern)
+        wanted = type if type in (None, *(entry.type for entry in entries)) else self.known_type(str(type))
+        return [entry for entry in entries if wanted in (None, entry.type)]
 
-        def restore() -> None:
-            with self._lock:
-                self._correct(lines)
+    def restore(self, entries: Sequence[Entry]) -> None:
+        """Take back the removal of these entries' words, so that they are as the tables have them."""
+        if entries:
+            self._make(partial(restored, entries=entries), Summary("add", entries[0].line(), len(entries)))
 
-        return restore
+    def load_table(self, name: str, entries: Iterable[Any], new_type: bool = False) -> None:
+        """Load a table whole, in place of any of that name. Aliases follow the concepts that it renames or re-codes.
 
-    def replaced_by(self, entries: Iterable[Any]) -> "Lexicon":
+        Args:
+            name: Its name, such as that of its file.
+            entries: `Entry`s, or tuples of their first fields. If one is invalid, nothing changes.
+            new_type: As for `add`.
+        """
+        if not (name := " ".join(name.split())) or not name.isprintable():
+            raise LexiconError(f"a table needs a name of visible characters, unlike {name!r}.")
+        with self._lock:
+            table = Table.of(self._checked(entries, new_type))
+            self._make(partial(with_table, name=name, table=table), Summary("load table", name, len(table)))
+
+    def remove_table(self, name: str) -> None:
+        """Take out the table of this name. Aliases of its concepts keep their standard name, and lose their id."""
+        with self._lock:
+            if name not in self.tables:
+                raise LexiconError(f"there is no table {name!r}. The tables are: {', '.join(self.tables) or 'none'}.")
+            self._make(
+                partial(with_table, name=name, table=None), Summary("remove table", name, len(self.tables[name]))
+            )
+
+    def add_list(self, entries: Iterable[Any], new_type: bool = False) -> None:
+        """Add entries to the table named `lists`. They renew the ids and names of their words, and weaken none.
+
+        Args:
+            entries: `Entry`s, or tuples of their first fields. If one is invalid, nothing changes.
+            new_type: As for `add`.
+        """
+        with self._lock:
+            if checked := self._checked(entries, new_type):
+                self._make(partial(with_list, added=Table.of(checked)), Summary("load table", LISTS, len(checked)))
+
+    def replaced_by(self, entries: Iterable[Any]) -> Self:
         """A lexicon for the same model with only these entries. Saving it replaces the corrections as well."""
-        other = Lexicon((), self.types, self.entity_types, self._checks.cased_acronyms)
-        other._checks.declared = self._checks.declared
+        other = copy.copy(self)
         other.clear()
         other.add_list(entries)
         return other
 
     def lookup(self, word: str, pattern: bool = False) -> list[Entry]:
-        """The entries of a word: one for each of its types and ids."""
-        entries = visible(self._layers.entries(key_for(word, pattern)))
+        """The entries of a word, or with `pattern` of a regular expression: one for each of its types and ids."""
+        entries = visible(self._matcher.entries(Entry(word, pattern=pattern).key))
         return list(entries if pattern else spelled_as(entries, word))
 
     def search(self, text: str = "") -> Iterator[Entry]:
-        """The entries whose words contain the text, or whose id or name it is, sorted by word and then by type."""
-        (lists, corrections), part = self._layers, key_of(text)
+        """The entries whose words contain `text`, or whose id or name it is, sorted by word and then by type."""
         with self._lock:
-            keys = sorted(lists.lines.keys() | corrections.lines.keys())
-        for key in keys:
-            listed, corrected = lists.lines.get(key), corrections.lines.get(key)
-            if (has_part := part in key.lower()) or f"\t{text}" in f"{listed}{corrected}":
-                entries = visible(resolve(key, listed, corrected))
-                yield from entries if has_part else (entry for entry in entries if text in (entry.id, entry.name))
+            contents, part = self.contents.copy(), key_of(text)
+        stored = [*(table.spellings for table in contents.tables.values()), contents.corrections]
+        concepts = [c for table in contents.tables.values() for c in table.concepts if text in c[1:]] if text else ()
+        cells = {f"\t{cell}" for cell in (text, *(cell for concept in concepts for cell in concept[1:])) if cell}
+        named = {key for cell in cells for own in stored for key, lines in own.items() if cell in lines}
+        for key in sorted(set().union(*stored)):
+            if part in key.lower():
+                yield from visible(contents.entries(key))
+            elif key in named:
+                yield from (entry for entry in visible(contents.entries(key)) if text in (entry.id, entry.name))
 
     def find(self, text: str) -> list[Match]:
-        """Every occurrence of every entry, overlapping ones too, ordered by start and then by length."""
+        """Every occurrence of every entry in `text`, overlapping ones too, ordered by start and then by length."""
         return self.occurrences([text]).matches()[0]
 
     def occurrences(self, texts: Sequence[str]) -> Occurrences:
-        """The same for a batch, in arrays. This is many times quicker than a call for each short text."""
-        return self._layers.search(texts)
+        """`find` for a batch of texts, in arrays. This is many times quicker than a call for each short text."""
+        return self._matcher.search(texts)
 
     def scan(self, texts: Sequence[str], types: Sequence[str], found: Occurrences | None = None) -> Ints:
-        """What a model reads, in rows: a text's index, a start, an end, an index into `types`, a `Strength.code`.
+        """The matches as a model reads them, in rows: a text's index, a start, an end, a type and an `Entry.code`.
 
-        Any occurrences that were `found` already take the place of the texts' own.
+        Args:
+            texts: The texts.
+            types: The model's lexicon types. A row has an index into these, and matches of other types are left out.
+            found: Occurrences to use in place of those in the texts.
         """
 
         @cache
@@ -422,7 +465,7 @@ class Lexicon(LexiconStore):
         return (self.occurrences(texts) if found is None else found).rows(index)
 
     def derived(self, function: Callable[[Self], T]) -> T:
-        """`function(self)`, which is kept until the next edit."""
+        """`function(self)`, which is cached until the next edit."""
         kept = self._derived
         if function not in kept:
             kept[function] = function(self)
@@ -430,20 +473,32 @@ class Lexicon(LexiconStore):
         return result
 
     def digest(self) -> str:
-        """It is the same for the same lists and corrections."""
+        """A hash of the tables and the corrections."""
         with self._lock:
-            return hashlib.sha256("\n".join([*self._layers.lists, "", *self._journal]).encode()).hexdigest()
+            lines = chain(tables_lines(self.contents), corrections_lines(self.contents))
+            return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
-    def fingerprint(self, text: str) -> str:
+    def fingerprints(self, texts: Sequence[str]) -> list[str]:
         """A model tags a text alike with all lexicons that give it the same fingerprint."""
-        found, rules = self.occurrences([text]), self.rule_types
-        return repr([(a, b, e.line(), e.type in rules) for _, a, b, n in found.listed() for e in found.senses[n]])
+        found, rules, matches = self.occurrences(texts), self.rule_types, [list[object]() for _ in texts]
+        for text, start, end, group in found.listed():
+            matches[text] += [(start, end, e.line(), e.code, e.type in rules) for e in found.entry_groups[group]]
+        return list(map(repr, matches))
 
     def differing_keys(self, other: "Lexicon") -> set[str] | None:
-        """Only texts whose `key_of` contains one can differ in their fingerprints. With `None`, any text can."""
-        tables = ((own.lines, theirs.lines) for own, theirs in zip(self._layers, other._layers, strict=True))
-        keys = {key for own, theirs in tables if own != theirs for key, _ in own.items() ^ theirs.items()}
-        return None if self.rule_types != other.rule_types or any(k.startswith(PATTERN_KEY) for k in keys) else keys
+        """Only texts whose `key_of` contains one of these can differ in fingerprint. With `None`, any text can."""
+        own, theirs = self.contents, other.contents
+        keys = {key for key, _ in own.corrections.items() ^ theirs.corrections.items()}
+        # An alias that has only a standard name takes its id from another word's entry.
+        keys.update(alias.key for alias in own.aliases() if not alias.id and key_of(alias.name) in keys)
+        has_bare_names = any(table.has_bare_names for table in own.tables.values())
+        changes_an_id = any(e.id for key in keys for side in (own, theirs) for e in side.entries(key))
+        is_local = (
+            own.tables is theirs.tables
+            and self.rule_types == other.rule_types
+            and not (has_bare_names and changes_an_id)
+        )
+        return keys if is_local and not any(key.startswith(PATTERN_KEY) for key in keys) else None
 
     def __contains__(self, word: str) -> bool:
         return bool(self.lookup(word))
@@ -453,37 +508,29 @@ class Lexicon(LexiconStore):
 
     def __len__(self) -> int:
         with self._lock:
-            lists, corrections = self._layers
-            others = {key for key, lines in lists.lines.items() if "\n" in lines}.union(corrections.lines)
-            plain = len(lists.lines) - sum(key in lists.lines for key in others)
-            return plain + sum(len(visible(self._layers.entries(key))) for key in others)
+            seen, others = set[str](), set(self.contents.corrections)
+            for table in self.tables.values():
+                others.update(key for key, lines in table.spellings.items() if "\n" in lines or key in seen)
+                seen.update(table.spellings)
+            return len(seen - others) + sum(len(visible(self.contents.entries(key))) for key in others)
 
     def __repr__(self) -> str:
         return f"<Lexicon of {len(self):,} entries>"
 
     def _checked(self, entries: Iterable[Any], new_type: bool) -> list[Entry]:
-        if not new_type:
-            return self._checks.entries(entries)
-        given, trial = [Entry(*entry) for entry in entries], replace(self._checks)
-        names = [name for name in dict.fromkeys(entry.type for entry in given) if trial.declare(name)]
-        checked = trial.entries(given)
-        for name in names:
-            self.add_type(name)
+        checks, given = self._checks, list(entries)
+        if new_type:
+            checks.declare(Entry(*entry).type for entry in given)
+        checked = checks.entries(given)
+        if checks.declared != self.contents.new_types:
+            self._make(partial(with_types, names=checks.declared), Summary("add type", checks.declared[-1]))
         return checked
 
-    def _identified(self, entries: list[Entry]) -> list[Entry]:
-        """An alias that is given with only an id or only a standard name gets the other from the lexicon."""
-        wanted = {entry.id for entry in entries if entry.id and not entry.name}
-        names: dict[tuple[str, str], str] = {}
-        for key, lines in (item for table in self._layers if wanted for item in table.lines.items()):
-            if not wanted.isdisjoint(lines.replace("\n", "\t").split("\t")):
-                known = (entry for entry in self._layers.entries(key) if entry.name or not entry.pattern)
-                names = {(entry.type, entry.id): entry.name or entry.word for entry in known if entry.id} | names
+    def _as_it_stands(self, edit: Entry) -> Entry:
+        own = [e for e in self.lookup(edit.word, edit.pattern) if e.is_same(edit) and edit.id in ("", e.id)]
+        return Entry(edit.word, *own[0][1:]) if len(own) == 1 else self.contents.with_concept(edit)
 
-        def completed(entry: Entry) -> Entry:
-            if entry.name and not entry.id:
-                ids = {other.id for other in self.lookup(entry.name) if other.type == entry.type}
-                return entry._replace(id=ids.pop()) if len(ids) == 1 else entry
-            return entry._replace(name=entry.name or names.get((entry.type, entry.id), ""))
 
-        return list(map(completed, entries))
+def _has_identities(lexicon: Lexicon) -> bool:
+    in_tables = any(table.names or table.has_bare_names for table in lexicon.tables.values())
+    return in_tables or any(lexicon.contents.aliases())

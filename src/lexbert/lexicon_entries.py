@@ -1,22 +1,23 @@
 """The dictionary's entries: what one is, which are valid, and how patterns are compiled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import regex
 
-from .text import SURROGATE, form_of, key_of, spelled
+from .text import SURROGATE, fold, form_of, key_of, spelled, spellings
 
 UNTYPED = "WORD"
 MAX_WORD_LENGTH = 1000
 
-# In place of a strength, a correction can remove an entry, or take back all earlier corrections of its word.
+# In place of a strength, a correction can remove an entry. Format 2 could also take back a word's earlier corrections.
 REMOVE, RESET = "remove", "reset"
 PATTERN, MATCH_CASE = "pattern", "match-case"
+PATTERN_KEY = "\0"  # with this before it, a pattern is a key that no text has
 
 Marking = Literal["none", "v1", "v2", "fused", "decoding"]
 V2Repair = Literal["word", "paper"]
@@ -29,7 +30,7 @@ MAX_REPEATS = 100_000  # the product of a pattern's counts, which the engine unr
 _AT_AN_EDGE = r"(?!(?<=\p{Cased})\p{Cased}|(?<=\d)\d)"
 
 MAX_ACRONYM = 4
-NEW_TYPE, ANY_WORD = "new-type", "*"  # the line `*⇥FOOD⇥new-type` declares a type of rules
+MAX_NEW_TYPES = 1000
 
 
 class LexiconError(ValueError):
@@ -44,12 +45,15 @@ class Strength(StrEnum):
 
     @cached_property
     def code(self) -> int:
-        """What stands for it in a table of matches."""
+        """The number that stands for it in an array of matches."""
         return list(Strength).index(self)
 
 
+CURATED_IN_A_TABLE = len(Strength)  # a further `Strength.code`, since a table's row counts for less than an edit
+
+
 class Entry(NamedTuple):
-    """A spelling with several ids has an entry for each."""
+    """A word or a pattern under one type, and the concept that it names. A word with two ids has two entries."""
 
     word: str
     type: str = UNTYPED
@@ -62,6 +66,18 @@ class Entry(NamedTuple):
     @property
     def is_block(self) -> bool:
         return self.strength == Strength.BLOCK
+
+    @property
+    def code(self) -> int:
+        return self.strength.code
+
+    @property
+    def key(self) -> str:
+        """What it is looked up by. Spellings that match the same text have the same key."""
+        return PATTERN_KEY + self.word if self.pattern else key_of(self.word)
+
+    def without_concept(self) -> Self:
+        return self._replace(id="", name="")
 
     def line(self, action: str = "") -> str:
         flags = f"{PATTERN * self.pattern} {MATCH_CASE * bool(self.match_case)}".strip()
@@ -77,39 +93,38 @@ class Entry(NamedTuple):
         return self.type == other.type and self.is_same_word(other)
 
 
-def parse(line: str, key: str = "") -> tuple[Entry, str]:
-    """The entry of a checked line, and its strength or action. A line with no word has `key` as that."""
+class TableEntry(Entry):
+    """An entry whose strength comes from a table, and not from an edit."""
+
+    __slots__ = ()
+
+    @property
+    def code(self) -> int:
+        return CURATED_IN_A_TABLE if self.strength == Strength.CURATED else self.strength.code
+
+
+def parse(line: str, key: str = "", kind: type[Entry] = Entry) -> tuple[Entry, str]:
+    """The entry of a checked line, and its strength or action. If the line has no word, `key` is the word."""
     word, name, action, entry_id, standard, flags = (line + "\t\t\t").split("\t")[:6]
     strength = _STRENGTHS.get(action, Strength.BULK)
-    return Entry(word or key, name, strength, entry_id, standard, PATTERN in flags, MATCH_CASE in flags), action
-
-
-def resolve(key: str, listed: str | None, corrected: str | None) -> tuple[Entry, ...]:
-    """A word's entries, from its lines in the lists and in the corrections. Later lines win.
-
-    An entry stays beneath its block, so that the model reads what it read before, and the block only takes away.
-    """
-    if corrected is None and listed is not None and "\n" not in listed:
-        return (parse(listed, key)[0],)
-    first: dict[object, Entry] = {}
-    for entry, _ in (parse(line, key) for line in (listed.split("\n") if listed else ())):
-        first.pop((entry.word, entry.type, None), None)
-        first[entry.word, entry.type, None if entry.is_block else entry.id] = entry
-    entries = list(first.values())
-    for entry, action in (parse(line, key) for line in (corrected.split("\n") if corrected else ())):
-        entries = list(first.values()) if action == RESET else _corrected(entries, entry, action)
-    # A block also ends a force, which would go on cutting the longer names around the word.
-    blocks = [entry for entry in entries if entry.is_block]
-    ended = (e.strength == Strength.FORCE and any(map(e.is_same, blocks)) for e in entries)
-    entries = [e._replace(strength=Strength.CURATED) if end else e for e, end in zip(entries, ended, strict=True)]
-    return tuple(sorted(entries, key=lambda entry: (entry.type, entry.is_block)))
+    return kind(word or key, name, strength, entry_id, standard, PATTERN in flags, MATCH_CASE in flags), action
 
 
 def visible(entries: Sequence[Entry]) -> Sequence[Entry]:
-    """Without what lies beneath blocks."""
+    """A word's entries as a person sees them: without those beneath a block or a stronger entry."""
     if len(entries) < 2:
         return entries
-    return [entry for entry in entries if not any(b.is_block and entry.is_same(b) for b in entries) or entry.is_block]
+    return [e for e in entries if not any(e.is_same(o) and o.strength.code > e.strength.code for o in entries)]
+
+
+def identifying(entries: Sequence[Entry], spelling: str) -> Sequence[Entry]:
+    """Of the entries that match a spelling, those that give it its id: words before patterns, and `CO` before `Co`."""
+    named = [entry for entry in entries if (entry.id or entry.name) and not entry.is_block]
+    if len(named) < 2:
+        return named
+    words = [entry for entry in named if not entry.pattern]
+    same_case = [entry for entry in words if key_of(entry.word, True) == key_of(spelling, True)]
+    return [entry for entry in same_case if entry.word == spelling] or same_case or words or named
 
 
 def spelled_as(entries: Sequence[Entry], spelling: str) -> Sequence[Entry]:
@@ -119,36 +134,6 @@ def spelled_as(entries: Sequence[Entry], spelling: str) -> Sequence[Entry]:
     fitting = [entry for entry in entries if not entry.match_case or key_of(entry.word, True) == key_of(spelling, True)]
     exact = {entry.type for entry in fitting if entry.match_case and not entry.is_block}
     return [entry for entry in fitting if entry.match_case or entry.type not in exact]
-
-
-def relisted(old: Sequence[Entry], new: Sequence[Entry]) -> list[Entry]:
-    """A word's entries once a list has brought `new` ones. A list renews ids and names, and undoes nothing else."""
-    known, given = ([entry for entry in side if not entry.is_block] for side in (old, new))
-    forced = {entry.type for entry in known if entry.strength == Strength.FORCE}
-    is_late = (entry.strength == Strength.FORCE and forced and entry.type not in forced for entry in given)
-    given = [e._replace(strength=Strength.CURATED) if late else e for e, late in zip(given, is_late, strict=True)]
-    renewed = [entry for entry in given if entry.id or entry.name or not any(map(entry.is_same, known))]
-    merged = [
-        entry._replace(strength=max((e.strength for e in known + given if e.is_same(entry)), key=lambda s: s.code))
-        for entry in [*(entry for entry in known if not any(map(entry.is_same, renewed))), *renewed]
-    ]
-    return list(dict.fromkeys([*merged, *(entry for entry in (*old, *new) if entry.is_block)]))
-
-
-def _corrected(entries: Sequence[Entry], edit: Entry, action: str) -> list[Entry]:
-    own, others = [e for e in entries if e.is_same(edit)], [e for e in entries if not e.is_same(edit)]
-    own = [entry for entry in own if not entry.is_block]
-    if action == REMOVE:
-        return others
-    if edit.is_block:
-        return [*others, *own, edit]
-    # What lies beneath the word's other blocks would compete with this entry, and so would another force.
-    rivals = [e for e in others if e.strength == edit.strength == Strength.FORCE and e.is_same_word(edit)]
-    others = [entry for entry in visible(others) if entry not in rivals]
-    names = {entry.id: entry.name for entry in own if entry.id or not edit.id}
-    for entry_id in [edit.id] if edit.id else names or [""]:
-        names[entry_id] = edit.name or names.get(entry_id, "")
-    return [*others, *(edit._replace(id=entry_id, name=name) for entry_id, name in names.items())]
 
 
 _STRENGTHS = {strength.value: strength for strength in Strength}
@@ -208,7 +193,7 @@ def _too_slow(pattern: str) -> LexiconError:
 
 @dataclass
 class EntryChecks:
-    """The attributes are those of `Lexicon`."""
+    """Checks entries against a model's types. The attributes are the arguments of `Lexicon`."""
 
     types: Sequence[str] | None = None
     entity_types: Sequence[str] | None = None
@@ -218,7 +203,8 @@ class EntryChecks:
     @property
     def rule_types(self) -> list[str]:
         """The declared types, but for any that the model has learned since."""
-        return [name for name in self.declared if not spelled(name, self.entity_types or ())]
+        learned = set(map(fold, self.entity_types or ()))
+        return [name for name in self.declared if fold(name) not in learned]
 
     def known_type(self, name: str) -> str:
         """The type's own spelling, whatever the case of `name`."""
@@ -226,6 +212,8 @@ class EntryChecks:
         if self.types is None:
             return name or UNTYPED
         types = list(dict.fromkeys([*self.types, *self.rule_types]))
+        if name in types:
+            return name
         if known := spelled(name, types):
             return known
         if name == UNTYPED:
@@ -235,21 +223,28 @@ class EntryChecks:
             "To make it a new type, pass --new-type, or new_type=True."
         )
 
-    def declare(self, name: str) -> str | None:
-        """The line that declares a new type, unless it is tagged already."""
-        if (name := _tidied(name, "type")) in ("", UNTYPED):
+    def declare(self, names: Iterable[str]) -> None:
+        """Allow these types, as types of rules, unless the model tags them already."""
+        known = set(map(fold, [*(self.entity_types or ()), *self.declared]))
+        new = {fold(name): name for name in reversed([_tidied(name, "type") for name in dict.fromkeys(names)])}
+        if {"", UNTYPED} & set(new.values()):
             raise LexiconError("a new type needs a name.")
-        if spelled(name, [*(self.entity_types or ()), *self.declared]):
-            return None
-        self.declared = [*self.declared, spelled(name, self.types or ()) or name]
-        return f"{ANY_WORD}\t{self.declared[-1]}\t{NEW_TYPE}"
+        added = [name for folded, name in reversed(new.items()) if folded not in known]
+        if len(self.declared) + len(added) > MAX_NEW_TYPES:
+            raise LexiconError(
+                f"these are {len(added):,} new types, and the limit is {MAX_NEW_TYPES:,}. "
+                "If the file's column is not a type, give the file as TYPE=FILE."
+            )
+        self.declared = [*self.declared, *spellings(added, self.types or ()).values()]
 
     def entries(self, given: Any) -> list[Entry]:
         """Entries, or tuples of their first fields. They have few different types and strengths, each checked once."""
-        senses: dict[tuple[str, str], tuple[str, Strength]] = {}
+        checked_pairs: dict[tuple[str, str], tuple[str, Strength]] = {}
         checked = []
         for word, name, strength, entry_id, standard, pattern, match_case in (Entry(*entry) for entry in given):
-            sense = senses.get((name, strength)) or senses.setdefault((name, strength), self._sense(name, strength))
+            pair = checked_pairs.get((name, strength)) or checked_pairs.setdefault(
+                (name, strength), self._type_and_strength(name, strength)
+            )
             if pattern:
                 check_pattern(_whole(word, "pattern"), bool(match_case))
             else:
@@ -258,11 +253,11 @@ class EntryChecks:
                 is_short = self.cased_acronyms and not pattern and sum(map(str.isalpha, word)) <= MAX_ACRONYM
                 match_case = is_short and word.isupper()
             identity = entry_id and _tidied(entry_id, "id"), standard and _tidied(standard, "name")
-            checked.append(Entry(word, *sense, identity[0] or "", identity[1] or "", bool(pattern), bool(match_case)))
+            checked.append(Entry(word, *pair, identity[0] or "", identity[1] or "", bool(pattern), bool(match_case)))
         return checked
 
-    def line(self, line: str, is_correction: bool, known: dict[Any, Any]) -> str | None:
-        """A line of a file as it is stored, or `None` for one that declares a type. `known` is a cache for one file."""
+    def line(self, line: str, is_correction: bool, known: dict[Any, Any]) -> str:
+        """Check a line of a file, and return it as it is stored. `known` is a cache for one file."""
         word, _, rest = line.partition("\t")
         name, _, rest = rest.partition("\t")
         action, _, rest = rest.partition("\t")
@@ -275,18 +270,16 @@ class EntryChecks:
             return line  # as most are
         if not name.strip():
             raise LexiconError("this line has no type. Write the word, a tab and its type.")
-        if (stated := action.strip().lower()) == NEW_TYPE:
-            self.declare(name)
-            return None
         if (name, action) not in known:
-            # A correction outlives the types of a retrained model, and a rule those of its labels. They then just wait.
+            # After retraining, a correction can have a type that the model lacks. It is kept, and has no effect.
+            stated = action.strip().lower()
             is_action = is_correction and stated in (REMOVE, RESET)
             waits = is_correction and not spelled(name.strip(), [*(self.types or ()), *self.declared])
-            sense = (
+            pair = (
                 name.strip() if waits else self.known_type(name),
                 stated if is_action else _strength(stated or "curated"),
             )
-            known[name, action] = sense == (name, action) or sense
+            known[name, action] = pair == (name, action) or pair
         name, action = (name, action) if known[name, action] is True else known[name, action]
         entry_id, standard, flags, extra = (cell.strip() for cell in (rest + "\t\t\t").split("\t", 3))
         if extra or not set(flags.split()) <= {PATTERN, MATCH_CASE}:
@@ -296,7 +289,7 @@ class EntryChecks:
         word = word if PATTERN in flags else _checked_word(word)
         return "\t".join((word, name, action, entry_id, standard, flags)).rstrip("\t")
 
-    def _sense(self, name: str, stated: str) -> tuple[str, Strength]:
+    def _type_and_strength(self, name: str, stated: str) -> tuple[str, Strength]:
         name, strength = self.known_type(name), _strength(stated)
         tagged = None if self.entity_types is None else [*self.entity_types, *self.rule_types]
         if strength in (Strength.FORCE, Strength.BLOCK) and tagged is not None and name not in tagged:

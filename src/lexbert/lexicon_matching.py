@@ -1,29 +1,29 @@
 """Finds the dictionary's entries in a batch of texts."""
 
 import re
-import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .lexicon_entries import PATTERN, Entry, Strength, resolve, search_pattern, spelled_as, visible
+from .lexicon_entries import PATTERN_KEY, Entry, Strength, search_pattern, spelled_as, visible
+from .lexicon_tables import Contents
 from .spans import Bools, Ints, bounds_of, code_points, lengths_of, ranges
-from .text import CharacterTable, key_of, normalized
+from .text import CharacterTable, normalized
 
 SLOTS_PER_CHARACTER = 4  # at least, so that at most a quarter of the wrong prefixes get one step further
 MIN_SLOTS = 2**12
 KEYS_AT_ONCE = 2**15
+CACHED_WORDS = 2**16
 
 _GOES_ON, _IS_KEY = 1, 2
 _MULTIPLIER = np.int64(-0x61C8864680B583EB)  # 2**64 over the golden ratio, which spreads the high bits
 
-PATTERN_KEY = "\0"  # with this before it, a pattern is a key that no text has
 
 _AFTER_A_TEXT = "\uffff"  # it is its own form, and joins no neighbour
 # Over kinds of characters: a word of a cased script, or a number.
@@ -88,64 +88,6 @@ def _step(hashes: Ints, codes: NDArray[np.uint32], flags: NDArray[np.uint8]) -> 
     return hashes >> 65 - len(flags).bit_length()
 
 
-def key_for(word: str, pattern: bool) -> str:
-    return PATTERN_KEY + word if pattern else key_of(word)
-
-
-@dataclass
-class EntryTable:
-    lines: dict[str, str] = field(default_factory=dict)  # a word that equals its key is left out of its line
-    patterns: tuple[str, ...] = ()  # their keys
-    has_identities: bool = False
-    _filter: KeyFilter = field(default_factory=KeyFilter, compare=False, repr=False)
-
-    @property
-    def key_filter(self) -> KeyFilter:
-        """It catches up when it is needed, so loading and editing do not pay for it. Keys are only ever added."""
-        if (known := self._filter).count != len(self.lines):
-            known = self._filter = known.extended(list(self.lines))
-        return known
-
-    def add(self, line: str) -> str:
-        """Add a checked line, and return its key."""
-        word, _, rest = line.partition("\t")
-        cells = rest.count("\t")
-        key = key_for(word, cells == 4 and PATTERN in rest[rest.rindex("\t") :])
-        if key == word:
-            line = line[len(word) :] if cells > 1 else sys.intern(line[len(word) :])
-        self.has_identities |= cells > 1
-        if key in self.lines:
-            self.lines[key] += "\n" + line
-        else:
-            self.lines[key] = line
-            if key.startswith(PATTERN_KEY):
-                self.patterns += (key,)
-        return key
-
-    def replace(self, key: str, lines: Iterable[str]) -> None:
-        """For a key that it has, in one step, since other threads may be reading."""
-        self.lines[key] = "\n".join(lines)
-        self.has_identities |= any(line.count("\t") > 2 for line in self.lines[key].split("\n"))
-
-    def whole_lines(self, key: str) -> list[str]:
-        lines = self.lines.get(key)
-        return [key + line if line[0] == "\t" else line for line in lines.split("\n")] if lines else []
-
-    def __iter__(self) -> Iterator[str]:
-        """All lines, sorted by their keys."""
-        return (line for key in sorted(self.lines) for line in self.whole_lines(key))
-
-    def copy(self) -> "EntryTable":
-        return EntryTable(self.lines.copy(), self.patterns, self.has_identities, self._filter)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the filter, so that a lexicon's hash does not depend on whether it has been used."""
-        return {name: value for name, value in vars(self).items() if name != "_filter"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _filter=KeyFilter())
-
-
 class Searchable:
     """A batch of texts as one normalized string, with the way back to their own offsets.
 
@@ -194,8 +136,6 @@ def _kind(character: str) -> str:
 
 _KINDS = CharacterTable(_kind)
 
-_resolve = lru_cache(maxsize=2**16)(resolve)
-
 
 class Match(NamedTuple):
     """An occurrence of an entry, in code points."""
@@ -212,78 +152,94 @@ class Occurrences(NamedTuple):
     text: Ints
     start: Ints
     end: Ints
-    sense: Ints
-    senses: Sequence[Sequence[Entry]]  # what a word can be, with the entries beneath blocks too
+    entry_group: Ints  # an index into `entry_groups`
+    entry_groups: Sequence[Sequence[Entry]]  # the entries of one spelling, including those that `visible` hides
 
     def where(self, chosen: Bools | Ints) -> "Occurrences":
-        columns = (self.text[chosen], self.start[chosen], self.end[chosen], self.sense[chosen])
-        return Occurrences(self.texts, *columns, self.senses)
+        columns = (self.text[chosen], self.start[chosen], self.end[chosen], self.entry_group[chosen])
+        return Occurrences(self.texts, *columns, self.entry_groups)
 
     def rows(self, index: Callable[[str], int]) -> Ints:
         """As `Lexicon.scan`. `index` numbers the types, and gives -1 to those that are left out."""
-        entries, bounds = list(chain.from_iterable(self.senses)), bounds_of(lengths_of(self.senses))
+        entries, bounds = list(chain.from_iterable(self.entry_groups)), bounds_of(lengths_of(self.entry_groups))
         types = np.array([index(entry.type) for entry in entries], dtype=np.int64)
-        strengths = np.array([entry.strength.code for entry in entries], dtype=np.int64)
-        first, stop = bounds[self.sense], bounds[self.sense + 1]
+        strengths = np.array([entry.code for entry in entries], dtype=np.int64)
+        first, stop = bounds[self.entry_group], bounds[self.entry_group + 1]
         own, places = ranges(first, stop), (column.repeat(stop - first) for column in (self.text, self.start, self.end))
         rows: Ints = np.column_stack([*places, types[own], strengths[own]])[types[own] >= 0]
         return rows
 
     def matches(self, wanted: Callable[[Entry], object] | None = None) -> list[list[Match]]:
         """For each text, without the entries beneath blocks."""
-        shown = [list(filter(wanted, visible(entries))) for entries in self.senses]
+        shown = [list(filter(wanted, visible(entries))) for entries in self.entry_groups]
         found: list[list[Match]] = [[] for _ in range(self.texts)]
-        for text, start, end, sense in self.where(lengths_of(shown)[self.sense] > 0).listed():
-            found[text] += [Match(start, end, entry) for entry in shown[sense]]
+        for text, start, end, entry_group in self.where(lengths_of(shown)[self.entry_group] > 0).listed():
+            found[text] += [Match(start, end, entry) for entry in shown[entry_group]]
         return found
 
     def listed(self) -> Iterable[tuple[int, int, int, int]]:
-        return zip(self.text.tolist(), self.start.tolist(), self.end.tolist(), self.sense.tolist(), strict=True)
+        return zip(self.text.tolist(), self.start.tolist(), self.end.tolist(), self.entry_group.tolist(), strict=True)
 
 
-class Layers(NamedTuple):
-    lists: EntryTable
-    corrections: EntryTable
+class Matcher:
+    """Matches one state of a lexicon. It reuses what it can of an `earlier` one's filters."""
 
-    def entries(self, key: str) -> Sequence[Entry]:
-        listed, corrected = self.lists.lines.get(key), self.corrections.lines.get(key)
-        return () if listed is None and corrected is None else _resolve(key, listed, corrected)
+    def __init__(self, contents: Contents, earlier: "Matcher | None" = None) -> None:
+        self.contents, self._tables = contents, contents.tables
+        self.entries = lru_cache(CACHED_WORDS)(contents.entries)
+        self._of_tables: KeyFilter | None = earlier._of_tables if earlier and earlier._tables is self._tables else None
+        self._of_corrections: KeyFilter = (
+            earlier._of_corrections if earlier and earlier.contents is contents else KeyFilter()
+        )
 
     def search(self, sources: Sequence[str]) -> Occurrences:
         words = self._words(sources)
-        if not (self.lists.patterns or self.corrections.patterns):
+        if not self._pattern_keys:
             return words
-        senses = list(words.senses)
-        columns = map(np.concatenate, zip(words[1:5], *self._patterns(sources, words, senses), strict=True))
-        text, start, end, sense = columns
-        return Occurrences(len(sources), text, start, end, sense, senses).where(np.lexsort((end, start, text)))
+        entry_groups = list(words.entry_groups)
+        columns = map(np.concatenate, zip(words[1:5], *self._patterns(sources, words, entry_groups), strict=True))
+        text, start, end, entry_group = columns
+        return Occurrences(len(sources), text, start, end, entry_group, entry_groups).where(
+            np.lexsort((end, start, text))
+        )
+
+    @cached_property
+    def _pattern_keys(self) -> list[str]:
+        return self.contents.pattern_keys
+
+    @cached_property
+    def _filters(self) -> tuple[KeyFilter, KeyFilter]:
+        if self._of_tables is None:
+            self._of_tables = KeyFilter().extended([key for table in self._tables.values() for key in table.spellings])
+        self._of_corrections = self._of_corrections.extended(list(self.contents.corrections))
+        return self._of_tables, self._of_corrections
 
     def _words(self, sources: Sequence[str]) -> Occurrences:
         batch = Searchable(sources)
         codes = code_points(batch.text)
-        found = np.concatenate([start << 32 | end for start, end in (t.key_filter.candidates(codes) for t in self)])
-        found = np.unique(found) if self.lists.lines and self.corrections.lines else np.sort(found)
+        found = np.concatenate([start << 32 | end for start, end in (own.candidates(codes) for own in self._filters)])
+        found = np.unique(found) if all(own.count for own in self._filters) else np.sort(found)
         found = found[batch.can_match(found >> 32, found & 0xFFFFFFFF)]
         starts, ends = found >> 32, found & 0xFFFFFFFF
         numbers: dict[str, int] = {}  # each key is looked up once
         keys = map(batch.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
-        sense = np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
-        senses = list(map(self.entries, numbers))
-        words = Occurrences(len(sources), *batch.located(starts, ends), sense, senses)
-        if cased := [number for number, entries in enumerate(senses) for entry in entries if entry.match_case]:
-            chosen = np.flatnonzero(np.isin(sense, cased))
-            own = [spelled_as(senses[n], sources[text][a:b]) for text, a, b, n in words.where(chosen).listed()]
-            sense[chosen] = len(senses) + np.arange(len(own))
-            senses += own
-        return words.where(lengths_of(senses)[sense] > 0)
+        entry_group = np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+        entry_groups: list[Sequence[Entry]] = list(map(self.entries, numbers))
+        words = Occurrences(len(sources), *batch.located(starts, ends), entry_group, entry_groups)
+        if cased := [number for number, entries in enumerate(entry_groups) for entry in entries if entry.match_case]:
+            chosen = np.flatnonzero(np.isin(entry_group, cased))
+            own = [spelled_as(entry_groups[n], sources[text][a:b]) for text, a, b, n in words.where(chosen).listed()]
+            entry_group[chosen] = len(entry_groups) + np.arange(len(own))
+            entry_groups += own
+        return words.where(lengths_of(entry_groups)[entry_group] > 0)
 
     def _patterns(
-        self, sources: Sequence[str], words: Occurrences, senses: list[Sequence[Entry]]
+        self, sources: Sequence[str], words: Occurrences, entry_groups: list[Sequence[Entry]]
     ) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
-        """The columns of each pattern's occurrences. Their entries are added to `senses`."""
+        """The columns of each pattern's occurrences. Their entries are added to `entry_groups`."""
         batch = Searchable(sources, keep_case=True)
         texts = [(first, batch.text[first : stop - 1]) for first, stop in pairwise(batch.bounds.tolist())]
-        for key in dict.fromkeys(self.lists.patterns + self.corrections.patterns):
+        for key in self._pattern_keys:
             entries, pattern = self.entries(key), key.removeprefix(PATTERN_KEY)
             for match_case in {bool(entry.match_case) for entry in entries}:
                 found = [
@@ -296,12 +252,12 @@ class Layers(NamedTuple):
                 starts, ends = np.array(found, dtype=np.int64).T
                 allowed = batch.can_match(starts, ends)
                 places = batch.located(starts[allowed], ends[allowed])
-                own, first = [entry for entry in entries if entry.match_case == match_case], len(senses)
+                own, first = [entry for entry in entries if entry.match_case == match_case], len(entry_groups)
                 if any(entry.is_block for entry in own):
-                    senses += _with_exceptions(own, places, words)
-                    yield *places, np.arange(first, len(senses))
+                    entry_groups += _with_exceptions(own, places, words)
+                    yield *places, np.arange(first, len(entry_groups))
                 else:
-                    senses.append(own)
+                    entry_groups.append(own)
                     yield *places, np.full_like(places[0], first)
 
 
@@ -312,8 +268,8 @@ def _with_exceptions(
     near = words.where(np.isin(words.text << 32 | words.start, places[0] << 32 | places[1]))
     chosen = {
         (text, start, end, entry.type)
-        for text, start, end, sense in near.listed()
-        for entry in words.senses[sense]
+        for text, start, end, entry_group in near.listed()
+        for entry in words.entry_groups[entry_group]
         if entry.strength in (Strength.CURATED, Strength.FORCE)
     }
     for place in zip(*(column.tolist() for column in places), strict=True):

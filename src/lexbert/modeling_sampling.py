@@ -1,18 +1,16 @@
-"""Drawing the matches of training sentences anew, so that a model learns how far to trust each kind of entry.
+"""Hides some dictionary matches in each training step, so that the model learns how far to trust the dictionary.
 
-Shown a dictionary as it is, a model learns three wrong things. If the dictionary was made from the training labels, it
-learns to copy it and misses every new name. If it is noisy, it learns to ignore the words that users add later. And it
-fails when the dictionary is taken away. So in each step:
+Shown a dictionary as it is, a model learns two wrong things. If the dictionary was made from the training labels, it
+learns to copy it and misses every new name. And it fails when the dictionary is taken away. So in each step:
 
 - A name that no other training sentence has stands in for the names to come. It is hidden from the dictionary often
   enough that such names are covered no better than new names really are.
-- Some labelled names can be shown as curated, as are fewer occurrences of those names that are not entities.
-- Some sentences lose all their bulk matches.
+- Some sentences lose all their matches.
 """
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,8 +22,6 @@ from .spans import TagScheme, TokenSpans
 from .tagging_read import Labelled, Matches, Tokens
 
 LEXICON_DROPOUT = 0.25  # the share of sentences shown without the dictionary
-CURATED_RATE = 0.2  # the share of labelled names shown as curated
-WRONG_PER_RIGHT = 0.25  # curated matches that are not entities, for each one that is
 FULL_COVERAGE = 0.9  # a dictionary that covers more of a split's rare names is taken to be made from that split
 
 Name = tuple[int, ...]  # token ids
@@ -54,12 +50,10 @@ class MatchSampler:
     def __init__(self, scheme: TagScheme, lexicon_types: Sequence[str]) -> None:
         self._scheme, self._types = scheme, list(lexicon_types)
         self._seen: set[int] = set()
-        self._names: dict[Name, frozenset[int]] = {}  # with their types
-        self._lengths: dict[int, frozenset[int]] = {}  # of the names that start with a token
+        self._names: set[Name] = set()
         self._rare: dict[Name, set[Pair]] = {}  # the names that one sentence has
         self._of_rare: Counter[Pair] = Counter()
         self._of_new: Counter[Pair] = Counter()
-        self._right = self._wrong = 0
         self._is_surveyed = False
 
     def survey(self, train: Labelled, dev: Labelled | None = None) -> None:
@@ -71,19 +65,15 @@ class MatchSampler:
         self._of_new = Counter(pair for name, pairs in new.items() if name not in self._names for pair in pairs)
         self._is_surveyed = True
 
-    def draw(self, batch: Labelled, seed: int, curated_rate: float = CURATED_RATE) -> Tokens:
+    def draw(self, batch: Labelled, seed: int) -> Tokens:
         rng, sentences, rows = random.Random(seed), self._sentences(batch), []
         if not self._is_surveyed:
             self._count(sentences)
-        wrong_rate = curated_rate * min(WRONG_PER_RIGHT * self._right / max(self._wrong, 1), 1)
         for first, sentence in zip(batch.tokens.bounds.tolist(), sentences, strict=False):
-            # The model learns what "curated" means from the labels alone, so here every given entry is weak evidence.
             rates = self._keep_rates(sentence)
             kept = [match for match in sentence.matches if rng.random() < rates.get(match, 1)]
-            shown = dict.fromkeys(kept if rng.random() >= LEXICON_DROPOUT else (), Strength.BULK.code)
-            for spans, rate in ((sentence.entities, curated_rate), (self._false_friends(sentence), wrong_rate)):
-                shown.update((span, Strength.CURATED.code) for span in spans if rng.random() < rate)
-            rows += [(first + start, first + end, kind, code) for (start, end, kind), code in shown.items()]
+            if rng.random() >= LEXICON_DROPOUT:
+                rows += [(first + start, first + end, kind, Strength.BULK.code) for start, end, kind in kept]
         return replace(batch.tokens, matches=Matches.of(rows))
 
     def hidden_share(self) -> float:
@@ -109,7 +99,7 @@ class MatchSampler:
         ids = [tuple(tokens.ids[first:stop].tolist()) for first, stop in pairwise(tokens.bounds.tolist())]
         # Partial labels may have come from these very matches.
         evidence = tokens.matches[
-            ~tokens.matches.are(Strength.BLOCK) & ~batch.is_partial[tokens.text[tokens.matches.start]]
+            tokens.matches.are(Strength.BULK) & ~batch.is_partial[tokens.text[tokens.matches.start]]
         ]
         by_text = (_by_text(spans, tokens) for spans in (replace(entities, type=index[entities.type]), evidence))
         return list(map(_Sentence, ids, *by_text, batch.is_partial.tolist()))
@@ -125,12 +115,7 @@ class MatchSampler:
                 if name not in self._names:
                     self._rare[name] = pairs
                     self._of_rare.update(pairs)
-            for start, end, kind in sentence.entities:
-                name = sentence.ids[start:end]
-                self._names[name] = self._names.get(name, frozenset()) | {kind}
-                self._lengths[name[0]] = self._lengths.get(name[0], frozenset()) | {len(name)} - {1}
-        self._right += sum(len(sentence.entities) for sentence in sentences)
-        self._wrong += sum(1 for sentence in sentences for _ in self._false_friends(sentence))
+            self._names.update(sentence.ids[start:end] for start, end, _ in sentence.entities)
 
     def _keep_rates(self, sentence: _Sentence) -> dict[Typed, float]:
         """The matches of names that only this sentence has, with the rate at which each is kept."""
@@ -145,14 +130,6 @@ class MatchSampler:
         if self._of_new[pair[0], None] and new < FULL_COVERAGE:
             return min(new / rare, 1) if rare else 1
         return 0 if rare >= FULL_COVERAGE else 0.5  # no dev names, or the dictionary may have been made from them too
-
-    def _false_friends(self, sentence: _Sentence) -> Iterator[Typed]:
-        """The occurrences of labelled names that are not that entity here."""
-        ids, entities = sentence.ids, set(sentence.entities)
-        for start, token in enumerate(() if sentence.is_partial else ids):
-            for end in (start + length for length in self._lengths.get(token, ()) if start + length <= len(ids)):
-                spans = ((start, end, kind) for kind in self._names.get(ids[start:end], ()))
-                yield from (span for span in spans if span not in entities)
 
 
 def _by_text(spans: TokenSpans, tokens: Tokens) -> list[list[Typed]]:

@@ -24,7 +24,7 @@ from .spans import (
     outermost,
     scheme_of,
 )
-from .tagging_decode import Decode, Decoder, check_calibration
+from .tagging_decode import Bonuses, Decode, Decoder, check_calibration
 from .tagging_entities import Entity, Explainer, TaggedBatch, add_near_misses, entities_of_batch
 from .tagging_read import Scan, Tokens, check_texts
 from .tagging_windows import Cutter, Template, cover, first_position
@@ -38,7 +38,7 @@ PASSAGE, MARGIN = 2048, 64
 EXPLAINED_CONTEXT = 500  # characters on each side
 
 FORMAT_VERSION = 1
-DECODING_BONUSES = (8.25, 2.0)  # curated and bulk, where they are all the evidence that there is
+DECODING_BONUSES = (8.25, 2.0)  # curated and bulk, for a model that never saw a dictionary and is surer of itself
 
 
 class Tagger(Protocol):
@@ -186,6 +186,7 @@ class LexBertTaggingSettings(TaggingSettings):
     marking: str
     curated_bonus: float | None
     bulk_bonus: float | None
+    unmarked_types: list[str] | tuple[str, ...]
     by_word: bool
     nests: dict[str, list[str]] | None
     temperature: float | int
@@ -214,12 +215,14 @@ class LexBertTaggingSettings(TaggingSettings):
 
     @property
     def cutter(self) -> Cutter:
-        template = Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids)
+        unmarked = self.lexicon_indices(self.unmarked_types)
+        template = Template(self.marking, self.cls_token_id, self.sep_token_id, self.marker_token_ids, unmarked)
         first = first_position(self.encoder_config)
         width = getattr(self.encoder_config, "hidden_size", None) or self.encoder_config.dim  # as DistilBERT stores it
         return Cutter(template, self.pad_token_id, len(self.lexicon_types), self.window, first, width)
 
     def span_decoder(self, transitions: Floats | None) -> Decoder:
-        bonuses = (0.0, 0.0) if self.marking == "none" else (self.curated_bonus or 0.0, self.bulk_bonus or 0.0)
-        settings = (self.blank_token_id, *bonuses, self.temperature, self.threshold, self.by_word, self.nests)
+        unmarked = self.lexicon_types if self.marking == "decoding" else self.unmarked_types
+        bonuses = None if self.marking == "none" else Bonuses(self.curated_bonus or 0, self.bulk_bonus or 0, unmarked)
+        settings = (self.blank_token_id, bonuses, self.temperature, self.threshold, self.by_word, self.nests)
         return Decoder(self.scheme, self.lexicon_types, transitions, *settings)

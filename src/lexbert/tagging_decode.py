@@ -4,14 +4,15 @@
 Each text stands between two `OUTSIDE` tokens, which takes the place of start and end scores.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .lexicon_entries import Strength
+from .lexicon_entries import CURATED_IN_A_TABLE, Strength
 from .spans import (
     BEGIN,
     END,
@@ -27,9 +28,9 @@ from .spans import (
     bounds_of,
     owners,
     places,
+    ranges,
     spell_out,
     winners,
-    winners_and_ties,
 )
 from .tagging_read import LINE, Matches, Tokens
 
@@ -38,6 +39,10 @@ _LEAST_MOVE, _LEAST_SCORE = 1e-150, 1e-100
 
 Nests = Mapping[str, Sequence[str]]  # for a type, the types that can lie inside it
 
+LONGEST_EDIT, LONGEST_IN_A_TABLE = 12, 6  # further characters add no bonus
+# The share of its bonus with which an entry takes on an entity that the model finds in its place. Against a longer name
+# around it, a person's edit has little weight, and a table's word has none.
+AGAINST_A_LONGER_NAME, AGAINST_OTHERS = 0.17, 0.5
 MIN_THRESHOLD = 0.01  # decoding weighs up to 1 / threshold entities at each token
 
 
@@ -124,6 +129,23 @@ class Posterior:
         counts[:, OUTSIDE] += self.states[self._lasts].sum(axis=0)
         return counts
 
+    def probabilities(self, spans: TokenSpans, scheme: TagScheme) -> Floats:
+        """The probability that each span is an entity of its type."""
+        state = scheme.state(spans.type, np.where(spans.length == 1, SINGLE, BEGIN))
+        chance: Floats = self.states[spans.start, state]
+        for offset in range(1, int(spans.length.max(initial=0))):
+            going = np.flatnonzero(spans.length > offset)
+            following, shares = self._continuations(state[going], spans.start[going] + offset, scheme)
+            taken = np.arange(len(going)), (spans.length[going] == offset + 1).astype(np.int64)
+            state[going], chance[going] = following[taken], chance[going] * shares[taken]
+        return chance
+
+    def _continuations(self, state: Ints, token: Ints, scheme: TagScheme) -> tuple[Ints, Floats]:
+        """For open entities, the two states in which each can go on at `token`, inside and end, with their shares."""
+        following = scheme.state(scheme.type_of_state[state, None], np.array([INSIDE, END]))
+        odds = self._weights[state[:, None], following] * self._ahead[self._rows[token[:, None]], following]
+        return following, odds / odds.sum(axis=1, keepdims=True).clip(1e-300)
+
     def entities(self, scheme: TagScheme, least: float) -> Candidates:
         """All the entities whose probability is above `least`.
 
@@ -139,10 +161,8 @@ class Posterior:
             going = np.flatnonzero(~ended & (start + length < len(self.states)))
             if not len(going):
                 break
-            following = scheme.state(kind[going, None], np.array([INSIDE, END]))
-            odds = self._weights[state[going, None], following]
-            odds *= self._ahead[self._rows[start[going, None] + length], following]
-            grown = chance[going, None] * odds / odds.sum(axis=1, keepdims=True).clip(1e-300)
+            following, shares = self._continuations(state[going], start[going] + length, scheme)
+            grown = chance[going, None] * shares
             kept = np.nonzero(grown > least)
             start, state, chance = start[going[kept[0]]], following[kept], grown[kept]
         return Candidates(*map(np.concatenate, zip(*found, strict=True)))
@@ -189,6 +209,27 @@ def _is_inside(inner: tuple[int, int, int], outer: tuple[int, int, int], holds: 
 Decode = Callable[[Tokens, Floats], list[list[ScoredSpan]]]
 
 
+class Bonuses(NamedTuple):
+    """What an entry adds to the log-odds of its span. A longer word is less often there by chance, so it adds more.
+
+    The numbers were chosen on the dev splits of `benchmarks/editing.py`.
+    """
+
+    curated: float
+    bulk: float
+    unmarked_types: Collection[str] = ()  # bulk entries of other types have had their say, through their markers
+
+    def of(self, matches: Matches, sizes: Ints) -> Floats:
+        """`sizes` are the words' lengths, in Chinese characters or their like."""
+        further = np.minimum(sizes, LONGEST_EDIT) - 2, np.minimum(sizes, LONGEST_IN_A_TABLE) - 2
+        bonuses = {
+            Strength.CURATED.code: self.curated + 4.0 + 2.0 * further[0],
+            CURATED_IN_A_TABLE: self.bulk + 1.1 + 2.5 * further[1],
+            Strength.BULK.code: self.bulk + 0.5 + 1.0 * further[1],
+        }
+        return np.select([matches.strength == code for code in bonuses], list(bonuses.values())).clip(0)
+
+
 @dataclass(frozen=True)
 class Decoder:
     """The settings are those of `LexBertConfig`, and `transitions` are a CRF's."""
@@ -197,8 +238,7 @@ class Decoder:
     lexicon_types: Sequence[str]
     transitions: Floats | None = None
     blank_id: int | None = None
-    curated_bonus: float = 0.0
-    bulk_bonus: float = 0.0
+    bonuses: Bonuses | None = None
     temperature: float = 1.0
     threshold: float | None = None
     by_word: bool = False
@@ -210,10 +250,16 @@ class Decoder:
         `scores` is [tokens, chains × states]. Without a threshold, an entity's score is the mean over its tokens, under
         any `weights`.
         """
+        sizes = np.ones_like(tokens.ids) if weights is None else weights
         if self.by_word:
+            sizes = np.bincount(np.cumsum(~tokens.continues) - 1, sizes).astype(np.int64)
             tokens, scores = tokens.as_words(), scores[~tokens.continues]
+        chains = self.constrain(tokens, scores)
+        posteriors = self.posteriors(tokens, chains)
+        found = self.likeliest(self.candidates(tokens, chains, posteriors, weights))
         found = self._unblocked(
-            tokens, self.likeliest(self.candidates(tokens, self.constrain(tokens, scores), weights))
+            tokens,
+            self._with_entries(tokens, found, posteriors, sizes, is_pieces=weights is None and self.blank_id is None),
         )
         # A byte-level vocabulary can have a token of no width, for the space before a word.
         found = found[tokens.starts[found.start] < tokens.ends[found.end - 1]]
@@ -223,10 +269,9 @@ class Decoder:
         return [spans[first:stop] for first, stop in pairwise(np.searchsorted(found.start, tokens.bounds).tolist())]
 
     def constrain(self, tokens: Tokens, scores: Floats) -> Sequence[Floats]:
-        """Each chain's scores, with entries favoured and no path left that cuts a word or misses a forced entry."""
+        """Each chain's scores, with no path left that cuts a word or misses a forced entry."""
         rules, chains = self._rules(tokens), np.hsplit(scores.astype(np.float64), scores.shape[1] // self.scheme.size)
-        for depth, chain in enumerate(chains):
-            self._favour(chain, rules, prefers_short=depth > 0)
+        for chain in chains:
             self._keep_words_whole(chain, tokens)
         # Where entities nest, a forced one may belong to any chain, so it joins the candidates.
         if not self.nests and rules.are(Strength.FORCE).any():
@@ -235,14 +280,19 @@ class Decoder:
             chains[0][token, 1 + state] = 0
         return chains
 
-    def candidates(self, tokens: Tokens, chains: Sequence[Floats], weights: Ints | None = None) -> Candidates:
+    def posteriors(self, tokens: Tokens, chains: Sequence[Floats]) -> list[Posterior]:
+        return [Posterior(chain / self.temperature, tokens.bounds, self._moves / self.temperature) for chain in chains]
+
+    def candidates(
+        self, tokens: Tokens, chains: Sequence[Floats], posteriors: Sequence[Posterior], weights: Ints | None = None
+    ) -> Candidates:
         """The entities above the threshold, which may overlap, or else those of each chain's best path."""
         if self.threshold is None:
             weights = np.ones_like(tokens.ids) if weights is None else weights
-            parts = [self._best_path(tokens, chain, weights) for chain in chains]
+            parts = [self._best_path(tokens, *chain, weights) for chain in zip(chains, posteriors, strict=True)]
         else:
             least = self.threshold / (2 * len(chains) - 1)
-            parts = [self._posterior(tokens, chain).entities(self.scheme, least) for chain in chains]
+            parts = [posterior.entities(self.scheme, least) for posterior in posteriors]
         if not self.nests:
             return parts[0]
         forced = self._forced(chains[0], self._rules(tokens))
@@ -255,25 +305,66 @@ class Decoder:
 
     def likeliest(self, found: Candidates) -> Candidates:
         """Of entities that cannot both stand, the likelier one. They come in the order of the text."""
-        if self.nests:
-            found = found[compatible(found, may_hold(self.scheme, self.nests), -found.score)]
-        elif self.threshold is not None:
-            found = found[winners(found.start, found.end, -found.score)]
+        if self.nests or self.threshold is not None:
+            found = found[self._compatible(found, -found.score)]
         return found[np.lexsort((-found.end, found.start))]
 
-    def _favour(self, scores: Floats, rules: Matches, prefers_short: bool) -> None:
-        evidence = rules[rules.are(Strength.CURATED) | rules.are(Strength.BULK) & bool(self.bulk_bonus)]
-        if not len(evidence):
-            return
-        ranks = (-evidence.strength, evidence.length * prefers_short)
-        evidence = evidence[winners_and_ties(evidence.start, evidence.end, *ranks)]
-        bonus = np.where(evidence.are(Strength.CURATED), self.curated_bonus, self.bulk_bonus)
-        if self.by_word:
-            token, state = spell_out(evidence)
-            scores[token, 1 + state] += np.repeat(bonus, evidence.length)
-        else:
-            scores[evidence.start, self._edge_state(evidence, BEGIN)] += bonus / 2
-            scores[evidence.end - 1, self._edge_state(evidence, END)] += bonus / 2
+    def _with_entries(
+        self, tokens: Tokens, found: Candidates, posteriors: Sequence[Posterior], sizes: Ints, is_pieces: bool
+    ) -> Candidates:
+        """Add the entries that are likely enough with their bonus, and that outweigh what was `found` in their place.
+
+        The model's own entities are found first, with no bonus in sight. So an entry cannot tip the scales against a
+        longer name that holds it.
+        """
+        if self.bonuses is None or not len(entries := self._evidence(tokens, self.bonuses)):
+            return found
+        edges = bounds_of(sizes)
+        bonus = self.bonuses.of(entries, edges[entries.end] - edges[entries.start] + is_pieces)  # a piece says more
+        chance = sum(posterior.probabilities(entries, self.scheme) for posterior in posteriors)
+        chance = np.clip(chance, 1e-300, 1 - 1e-12)
+        log_odds = np.log(chance) - np.log1p(-chance) + bonus
+        score = np.exp(-np.logaddexp(0, -log_odds))
+        is_kept = (score > (self.threshold or 0.5)) & (bonus > 0)
+
+        entry, rival = self._clashes(entries, found, np.flatnonzero(is_kept))
+        is_inside = (found.start[rival] <= entries.start[entry]) & (entries.end[entry] <= found.end[rival])
+        is_inside &= entries.length[entry] < found.length[rival]
+        is_edit = entries.strength[entry] == Strength.CURATED.code
+        weight = np.where(is_inside, AGAINST_A_LONGER_NAME * is_edit, AGAINST_OTHERS) * bonus[entry]
+        is_kept[entry[np.log(chance[entry]) + weight < np.log(found.score[rival].clip(1e-300))]] = False
+
+        accepted = Candidates(entries.start, entries.end, entries.type, score)[is_kept]
+        both = Candidates.joined([accepted, found])
+        is_entry = np.arange(len(both)) < len(accepted)
+        # Forced entries come first, then the others from the longest down, and then the model's own entities.
+        ranks = (np.isfinite(both.score), -both.length * is_entry, -np.append(log_odds[is_kept], found.score))
+        kept = both[self._compatible(both, *ranks)]
+        return kept[np.lexsort((-kept.end, kept.start))]
+
+    def _evidence(self, tokens: Tokens, bonuses: Bonuses) -> Matches:
+        rules = self._rules(tokens)
+        unmarked = self.scheme.indices(bonuses.unmarked_types)
+        return rules[rules.are(Strength.CURATED) | rules.are(Strength.BULK) & np.isin(rules.type, unmarked)]
+
+    def _clashes(self, entries: Matches, found: Candidates, chosen: Ints) -> tuple[Ints, Ints]:
+        """Each pair of a `chosen` entry and another entity that cannot both stand, as two columns of indices."""
+        reach = int(found.length.max(initial=0))
+        first, stop = found.start.searchsorted([entries.start[chosen] - reach, entries.end[chosen]])
+        entry, rival = chosen[owners(stop - first)], ranges(first, stop)
+        one, other = entries[entry], found[rival]
+        clashes = (one.start < other.end) & (one.key != other.key)
+        if self.nests:
+            holds = may_hold(self.scheme, self.nests)
+            for outer, inner in ((one, other), (other, one)):
+                is_inside = (outer.start <= inner.start) & (inner.end <= outer.end) & (inner.length < outer.length)
+                clashes &= ~(is_inside & holds[outer.type, inner.type])
+        return entry[clashes], rival[clashes]
+
+    def _compatible(self, spans: TokenSpans, *ranks: Any) -> Bools:
+        if self.nests:
+            return compatible(spans, may_hold(self.scheme, self.nests), *ranks)
+        return winners(spans.start, spans.end, *ranks)
 
     def _keep_words_whole(self, scores: Floats, tokens: Tokens) -> None:
         blanks, inner = np.flatnonzero(tokens.ids == self.blank_id), np.flatnonzero(tokens.continues)
@@ -292,12 +383,7 @@ class Decoder:
         # A word forced under two types takes the one that the model prefers.
         forced = rules[is_forced]
         forced = forced[np.argsort(-scores[forced.start, self._edge_state(forced, BEGIN)], kind="stable")]
-        if self.nests:
-            return forced[compatible(forced, may_hold(self.scheme, self.nests))]
-        return forced[winners(forced.start, forced.end)]
-
-    def _posterior(self, tokens: Tokens, constrained: Floats) -> Posterior:
-        return Posterior(constrained / self.temperature, tokens.bounds, self._moves / self.temperature)
+        return forced[self._compatible(forced)]
 
     @cached_property
     def _moves(self) -> Floats:
@@ -312,11 +398,11 @@ class Decoder:
     def _edge_state(self, spans: Matches, place: int) -> Ints:
         return self.scheme.state(spans.type, np.where(spans.length == 1, SINGLE, place))
 
-    def _best_path(self, tokens: Tokens, scores: Floats, weights: Ints) -> Candidates:
+    def _best_path(self, tokens: Tokens, scores: Floats, posterior: Posterior, weights: Ints) -> Candidates:
         path, labels = viterbi(scores, tokens.bounds, self._moves, self.scheme), self.scheme.label_of_state
         # A classifier that was trained token by token gives the probabilities itself.
         has_crf = self.transitions is not None
-        states = self._posterior(tokens, scores).states if has_crf else softmax(scores / self.temperature)
+        states = posterior.states if has_crf else softmax(scores / self.temperature)
         own = states.sum(axis=1, where=labels == labels[path, None])
         spans, sums = self.scheme.spans(path), np.pad(np.cumsum([own * weights, weights], axis=1), ((0, 0), (1, 0)))
         total, weight = sums[:, spans.end] - sums[:, spans.start]

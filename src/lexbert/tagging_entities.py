@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args
 import numpy as np
 
 from .lexicon import Lexicon
-from .lexicon_entries import Entry, Strength, visible
+from .lexicon_entries import Entry, Strength, identifying, visible
 from .lexicon_matching import Match, Occurrences
 from .spans import (
     Floats,
@@ -70,6 +70,7 @@ class Entity(TypedDict):
     end: Annotated[int, Field("The place after its last character.", has_column=True)]
     score: Annotated[float, Field("The probability that its span and its type are right.", has_column=True)]
     ids: NotRequired[Annotated[list[str], Field("In place of id and name, if it has several ids.", by_type=True)]]
+    names: NotRequired[Annotated[list[str], Field("In place of name, if it has several and no id.", by_type=True)]]
     near: NotRequired[Annotated[list[NearMiss], Field("On request, entries spelled nearly as it is.", by_type=True)]]
     entries: NotRequired[Annotated[list[Evidence], Field("On request, the entries that overlap it.")]]
     found_without_entries: NotRequired[Annotated[bool, Field("On request, whether it is found without those.")]]
@@ -136,7 +137,9 @@ def _entities(
 def add_near_misses(entities: Iterable[Entity], lexicon: Lexicon, count: int) -> None:
     guess = cache(partial(near_misses, lexicon, count=count))
     for entity in entities:
-        if not {"id", "ids", "name"} & entity.keys() and (guesses := guess(entity["word"], entity["entity_group"])):
+        if not {"id", "ids", "name", "names"} & entity.keys() and (
+            guesses := guess(entity["word"], entity["entity_group"])
+        ):
             entity["near"] = [near.copy() for near in guesses]
 
 
@@ -145,7 +148,7 @@ def spans_of(entities: Sequence[Entity]) -> list[Span]:
 
 
 def _identify(entity: Entity, entries: Sequence[Entry]) -> None:
-    entries = [entry for entry in entries if not entry.pattern] or entries
+    entries = identifying(entries, entity["word"])
     ids, names = {entry.id: entry for entry in entries if entry.id}, {entry.name for entry in entries}
     if len(ids) > 1:
         entity["ids"] = sorted(ids)
@@ -154,6 +157,8 @@ def _identify(entity: Entity, entries: Sequence[Entry]) -> None:
         entity["id"], entity["name"] = entry.id, entry.name or (entry.id if entry.pattern else entry.word)
     elif len(names) == 1:
         [entity["name"]] = names
+    elif names:
+        entity["names"] = sorted(names)
 
 
 def _with_rules(spans: Sequence[ScoredSpan], rules: Sequence[Match], matches: Sequence[Match]) -> list[ScoredSpan]:
@@ -259,7 +264,7 @@ class Explainer:
         around = (start - reach).clip(0), np.minimum(end + reach, lengths_of(read.texts)[self.text])
         first, stop = _within_sentences(read, self.text, (start, end), around) if by_sentence else around
         self.start, self.end, self.first, self.stop = start, end, first, stop
-        self.places = TokenSpans(found.text << 32 | found.start, found.text << 32 | found.end, found.sense)
+        self.places = TokenSpans(found.text << 32 | found.start, found.text << 32 | found.end, found.entry_group)
 
     def explain(self, retag: Retag) -> None:
         """Give each entity its `entries` and `found_without_entries`."""
@@ -275,7 +280,7 @@ class Explainer:
 
     def _list_entries(self) -> Ints:
         """Return the entities that have any."""
-        found, shown = self.read.found, list(map(visible, self.read.found.senses))
+        found, shown = self.read.found, list(map(visible, self.read.found.entry_groups))
         for entity in self.entities:
             entity["entries"], entity["found_without_entries"] = [], True
         longest = int(self.places.length.max(initial=0))
@@ -285,10 +290,10 @@ class Explainer:
             owner, inner = self.places.within(origin | first[group], origin | stop[group])
             near = found.where(inner)._replace(text=group[owner])  # by entity
             overlaps = (near.start < self.end[near.text]) & (self.start[near.text] < near.end)
-            for number, left, right, sense in near.where(overlaps).listed():
+            for number, left, right, entry_group in near.where(overlaps).listed():
                 self.entities[number]["entries"] += [
                     Evidence(start=left, end=right, word=e.word, type=e.type, strength=str(e.strength))
-                    for e in shown[sense]
+                    for e in shown[entry_group]
                 ]
         return np.flatnonzero([bool(entity["entries"]) for entity in self.entities])
 
@@ -301,7 +306,9 @@ class Explainer:
             owner, inner = self.places.within(text[group] << 32 | first[group], text[group] << 32 | stop[group])
             near, origin, shift = self.read.found.where(inner), group[owner] << 32, first[group[owner]]
             overlaps = np.append(-1, reached)[starts.searchsorted(origin | near.end)] > origin | near.start
-            kept = Occurrences(len(group), owner, near.start - shift, near.end - shift, near.sense, near.senses)
+            kept = Occurrences(
+                len(group), owner, near.start - shift, near.end - shift, near.entry_group, near.entry_groups
+            )
             sources, lefts = text[group].tolist(), first[group].tolist()
             contexts = [self.read.texts[n][a:b] for n, a, b in zip(sources, lefts, stop[group].tolist(), strict=True)]
             found = retag(contexts, sources, kept.where(~overlaps))

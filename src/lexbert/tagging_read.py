@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from tokenizers import Tokenizer
 
 from .lexicon import Lexicon
-from .lexicon_entries import Entry, Strength
+from .lexicon_entries import CURATED_IN_A_TABLE, Entry, Strength
 from .spans import (
     NOWHERE,
     ROUGH,
@@ -57,17 +57,16 @@ _FIRST_WORD = re.compile(r"[!-~]*")
 
 @dataclass(frozen=True, eq=False)
 class Matches(TokenSpans):
-    """Where the lexicon's entries occur. `type` indexes the lexicon's types, and `strength` is a `Strength.code`."""
+    """Where the lexicon's entries occur. `type` indexes the lexicon's types, and `strength` is an `Entry.code`."""
 
     strength: Ints
 
     @classmethod
     def of(cls, rows: ArrayLike = ()) -> Self:
-        """From rows in any order to rows sorted by start. A span keeps its strongest row, and any block."""
+        """From rows in any order to distinct rows, sorted by start."""
         given = cls(*np.asarray(rows, dtype=np.int64).reshape(-1, 4).T)
         given = given[np.lexsort((given.strength, given.key))]
-        is_block = given.are(Strength.BLOCK)
-        return given[np.flatnonzero(np.diff(given.key, append=-1) | np.diff(is_block.astype(np.int64), append=-1))]
+        return given[np.flatnonzero(np.diff(given.key, append=-1) | np.diff(given.strength, append=-1))]
 
     @property
     def rows(self) -> Ints:
@@ -75,8 +74,8 @@ class Matches(TokenSpans):
 
     @property
     def marker(self) -> Ints:
-        """Each type has two markers: one for bulk entries, and one for curated and forced ones."""
-        return 2 * self.type + ~self.are(Strength.BULK)
+        """The stored weights have two markers for each type. The second was for curated entries, and is not used."""
+        return 2 * self.type
 
     def check_types(self, count: int) -> None:
         if self.type.max(initial=-1) >= count:
@@ -84,7 +83,7 @@ class Matches(TokenSpans):
 
     def are(self, strength: Strength) -> Bools:
         are: Bools = self.strength == strength.code
-        return are
+        return are | (self.strength == CURATED_IN_A_TABLE) if strength == Strength.CURATED else are
 
 
 @dataclass(frozen=True, eq=False)
@@ -306,7 +305,7 @@ def _join_words(tokens: Tokens, texts: Sequence[str]) -> Tokens:
 
 def _fit_pieces(backend: Tokenizer, tokens: Tokens, texts: Sequence[str], rows: Ints) -> Tokens:
     """Let an entity start and end where a person's entry does, even inside a word piece such as XLM-R's 在北京."""
-    chosen = rows[np.isin(rows[:, 4], (Strength.CURATED.code, Strength.FORCE.code))]
+    chosen = rows[np.isin(rows[:, 4], (Strength.CURATED.code, CURATED_IN_A_TABLE, Strength.FORCE.code))]
     text, edge = np.tile(chosen[:, 0], 2), np.append(chosen[:, 1], chosen[:, 2])
     token, stop = tokens.covering(text, edge, edge)
     cuts: dict[int, set[int]] = {}

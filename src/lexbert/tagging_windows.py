@@ -64,19 +64,25 @@ class Sequences(NamedTuple):
 class Template:
     """Places the marker tokens, as in Figure 1 of Lex-BERT (Zhu and Cheung, 2021).
 
-    `marker_ids` holds the opening and then the closing token of each `Matches.marker`.
+    `marker_ids` holds the opening and then the closing token of each `Matches.marker`. `unmarked` has the indices of
+    the types that get no markers.
     """
 
     marking: str
     cls_id: int
     sep_id: int
     marker_ids: Sequence[int]
+    unmarked: Sequence[int] = ()
+
+    def marked(self, matches: Matches) -> Matches:
+        """The encoder sees only bulk entries. Stronger ones act in decoding, where they cannot harm a longer name."""
+        return matches[matches.are(Strength.BULK) & ~np.isin(matches.type, self.unmarked)]
 
     def apply(self, tokens: Tokens, max_length: int | None = None) -> Sequences:
         """With `max_length`, markers get only the room that the text leaves."""
         shown = self._shown(tokens, max_length)
         inline = shown if self.marking == "v1" else shown[:0]
-        appended = shown[np.lexsort((shown.strength, shown.key))] if self.marking == "v2" else shown[:0]
+        appended = shown[np.argsort(shown.key)] if self.marking == "v2" else shown[:0]
         marker_ids = np.array(self.marker_ids, dtype=np.int64).reshape(-1, 2)
         texts, index, closing = np.arange(len(tokens)), np.arange(len(tokens.ids)), inline[::-1]
         after = 3 * len(index)
@@ -96,15 +102,13 @@ class Template:
         return Sequences(bounds_of(np.bincount(text)), ids[order], sources[order], appended, breaks)
 
     def _shown(self, tokens: Tokens, max_length: int | None) -> Matches:
-        """The matches that get marker tokens: stronger first, then longer, then further left."""
+        """The matches that get marker tokens: longer ones first, then those further left."""
         if self.marking not in ("v1", "v2"):
             return tokens.matches[:0]
-        shown = tokens.matches[~tokens.matches.are(Strength.BLOCK)]
-        shown = shown[np.lexsort((shown.type, shown.start, -shown.length, -shown.strength))]
+        shown = self.marked(tokens.matches)
+        shown = shown[np.lexsort((shown.type, shown.start, -shown.length))]
         if self.marking == "v1":  # brackets cannot cross, but a word of several types gets nested pairs
-            shown = shown[winners_and_ties(shown.start, shown.end, -shown.strength)]
-            _, best, word = np.unique(shown.start, return_index=True, return_inverse=True)
-            shown = shown[shown.strength == shown.strength[best][word]]
+            shown = shown[winners_and_ties(shown.start, shown.end)]
         shown = shown[earlier_equals(shown.start) < MAX_MARKERS_PER_TOKEN]
         if max_length is None:
             return shown
@@ -226,6 +230,6 @@ class Cutter:
         is_fused = self.template.marking == "fused"
         flags = np.zeros((len(tokens.ids) + 1, 8 * self.types * is_fused), dtype=np.uint8)
         if is_fused:
-            shown = tokens.matches[~tokens.matches.are(Strength.BLOCK)]
+            shown = self.template.marked(tokens.matches)
             flags[spell_out(TokenSpans(shown.start, shown.end, shown.marker))] = 1
         return flags

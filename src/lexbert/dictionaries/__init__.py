@@ -44,7 +44,7 @@ def read_dictionary(
         types: The types allowed, in any letter case. By default, any.
         columns: The column of each role that the headings leave in doubt, as in `word=通用名,alias=商品名,id=编码`.
     """
-    given_type, file, own_columns = _split_spec(os.fspath(spec))
+    given_type, file, own_columns = split_spec(os.fspath(spec))
     chosen = {**parse_columns(own_columns), **parse_columns(columns or "")}
     with open_source(file) as source:
         if (source.size or 0) > MAX_BYTES:
@@ -81,7 +81,7 @@ def jieba_rows() -> Iterator[list[str]]:
     return map(str.split, split_lines(read_text(Path(package.origin).with_name("dict.txt"))))
 
 
-def _split_spec(spec: str) -> tuple[str, str, str]:
+def split_spec(spec: str) -> tuple[str, str, str]:
     """The type, the file and the columns."""
     rest, _, columns = (spec, "", "") if os.path.exists(spec) else spec.partition("::")
     given_type, equals, file = rest.partition("=")

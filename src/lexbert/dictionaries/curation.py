@@ -40,8 +40,10 @@ def longest_matches_of(lexicon: Lexicon, texts: Sequence[str]) -> Iterator[list[
     """The same for each of many texts."""
     for first in range(0, len(texts), TEXTS_AT_ONCE):
         found = lexicon.occurrences(batch := texts[first : first + TEXTS_AT_ONCE])
-        is_name = np.array([not all(e.is_block for e in visible(entries)) for entries in found.senses], dtype=bool)
-        found = found.where(is_name[found.sense])
+        is_name = np.array(
+            [not all(e.is_block for e in visible(entries)) for entries in found.entry_groups], dtype=bool
+        )
+        found = found.where(is_name[found.entry_group])
         shift = bounds_of(lengths_of(batch))[found.text]
         found = found.where(winners_and_ties(found.start + shift, found.end + shift))
         yield from found.matches(lambda entry: not entry.is_block)

@@ -1,10 +1,17 @@
 """Telling a person what an edit did."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..lexicon import Lexicon
-from ..lexicon_entries import Entry, Strength
+from ..lexicon_entries import Entry, Strength, identifying
+from ..text import spelled
+from .revisions import Revision
+
+T = TypeVar("T")
+
+MAX_LISTED = 5
+_LIKE_DIGITS = str.maketrans("OIL", "011")
 
 
 class Edit(NamedTuple):
@@ -25,14 +32,33 @@ def compared(lexicon: Lexicon, entries: Sequence[Entry], change: Callable[[], li
 
 def remarks(lexicon: Lexicon, edit: Edit) -> Iterator[str]:
     """What the person may not have expected."""
-    for entry in dict.fromkeys(old._replace(id="", name="") for old in edit.replaced):  # an edit keeps the ids
+    for entry in dict.fromkeys(old.without_concept() for old in edit.replaced):  # an edit keeps the ids
         yield f"This replaces {described(entry)}."
     for entry in (entry for entry in edit.entries if entry.name and not entry.id and entry.name not in lexicon):
         yield f"The lexicon has no word {entry.name} to take an id from. Check its spelling, or give an id."
     for entry in (entry for entry in edit.entries if entry.id):
-        ids = [other.id for other in lexicon.lookup(entry.word, entry.pattern) if other.type == entry.type and other.id]
-        if len(set(ids)) > 1:
+        own = [other for other in lexicon.lookup(entry.word, entry.pattern) if other.type == entry.type]
+        if len(ids := dict.fromkeys(other.id for other in identifying(own, entry.word) if other.id)) > 1:
             yield f"{entry.word} has the ids {', '.join(ids)}, so it claims none. For one id, remove and add it."
+
+
+def lookalike_ids(concept_id: str) -> list[str]:
+    """The ids that a person who typed this one may have meant."""
+    return list(dict.fromkeys([concept_id.upper(), concept_id.lower(), concept_id.upper().translate(_LIKE_DIGITS)]))
+
+
+def remarks_on_id(lexicon: Lexicon, entry: Entry) -> Iterator[str]:
+    """Before an entry is added: whether its id is new, or has another name."""
+    contents, kind = lexicon.contents, spelled(entry.type, [*(lexicon.types or ()), *lexicon.rule_types]) or entry.type
+    if not entry.id:
+        return
+    if name := contents.name_of(kind, entry.id):
+        if entry.name not in ("", name):
+            yield f"A table names {entry.id} {name}, and an id has one name. To rename it, change the table."
+    elif all((alias.type, alias.id) != (kind, entry.id) for alias in contents.aliases()):
+        likely = [other for other in lookalike_ids(entry.id) if contents.name_of(kind, other)]
+        advice = f" If you meant {likely[0]}, run `lexbert lexicon undo`, and add it again." if likely else ""
+        yield f"No entry had the id {entry.id}, so this is a new concept.{advice}"
 
 
 def described(entry: Entry) -> str:
@@ -41,30 +67,49 @@ def described(entry: Entry) -> str:
     return f"{entry.word} as {entry.type} ({', '.join(filter(None, facts))})"
 
 
-def add_list(
-    lexicon: Lexicon, entries: Sequence[Entry], new_type: bool, restore: bool
-) -> tuple[list[Entry], list[str]]:
-    """The entries that take effect, and remarks on the others."""
-    overruled = lexicon.add_list(entries, new_type)
-    removed = [e for e in overruled if all(old.type != e.type for old in lexicon.lookup(e.word, e.pattern))]
-    notes = []
-    if count := len(overruled) - len(removed):
-        notes.append(f"Corrected or stronger entries kept as they were: {count:,}. Add a word by itself to change it.")
-    if restore:
-        lexicon.update(removed)
-    elif removed:
-        notes.append(f"Words that were removed, and stay so: {len(removed):,}. To bring them back, pass --restore.")
-    unused = {entry[:2] for entry in set(overruled).difference(removed if restore else ())}
-    return [entry for entry in entries if entry[:2] not in unused], notes
+def revision_lines(revision: Revision) -> Iterator[str]:
+    """What was added, removed, renamed and re-coded."""
+    yield from listing("Added", revision.added, described)
+    yield from listing("Removed", revision.removed, described)
+    yield from listing("Renamed", revision.renamed, lambda c: f"{c[1].id} from {c[0].name} to {c[1].name}", "concepts")
+    yield from listing(
+        "Re-coded",
+        revision.recoded,
+        lambda c: f"{c[0].name} from {c[0].id or 'no id'} to {c[1].id or 'no id'}",
+        "names",
+    )
+    yield from listing("Updated", revision.followed, lambda entry: f"your alias {described(entry)}", "aliases")
+
+
+def revision_remarks(revision: Revision) -> Iterator[str]:
+    """What the person may have to act on."""
+    for alias in revision.orphaned:
+        yield f"Your alias {alias.word} has no id now, since {alias.id} ({alias.name}) has gone. Give it a new one."
+    if count := len(revision.overruled):
+        yield f"Entries that a correction or another table overrules: {count:,}. Add a word by itself to change it."
+    if count := len(revision.still_removed):
+        yield f"Words that were removed, and stay so: {count:,}. To bring them back, pass --restore."
+    if count := len(revision.outranked):
+        word, _, _, old_id, *_ = revision.outranked[0]
+        yield f"Words whose id from another table this one overrules: {count:,}, such as {word} ({old_id})."
+
+
+def listing(verb: str, items: Sequence[T], describe: Callable[[T], str], unit: str = "entries") -> Iterator[str]:
+    """A line for each of a few items. For many, their number and, unless they are only additions, the first ones."""
+    if len(items) <= MAX_LISTED:
+        yield from (f"{verb} {describe(item)}" for item in items)
+        return
+    yield f"{verb} {len(items):,} {unit}" + ("" if verb == "Added" else ", such as:")
+    yield from (f"  {describe(item)}" for item in items[: MAX_LISTED * (verb != "Added")])
 
 
 def limits(lexicon: Lexicon, marking: str, added: Sequence[Entry]) -> Iterator[str]:
     """Where the entries will count for less than the person may think."""
-    senses = {(e.type, e.strength) for e in added if e.strength in (Strength.BULK, Strength.CURATED)}
-    senses = {(lexicon.known_type(name), strength) for name, strength in senses}
-    senses = {(name, strength) for name, strength in senses if name not in lexicon.rule_types}
+    kinds = {(e.type, e.strength) for e in added if e.strength in (Strength.BULK, Strength.CURATED)}
+    kinds = {(lexicon.known_type(name), strength) for name, strength in kinds}
+    kinds = {(name, strength) for name, strength in kinds if name not in lexicon.rule_types}
     entity_types = lexicon.entity_types or ()
-    if marking == "none" and senses:
+    if marking == "none" and kinds:
         yield "This model takes no evidence from the lexicon. Only --force and --block change its output."
-    elif any(strength == Strength.CURATED and name not in entity_types for name, strength in senses):
+    elif any(strength == Strength.CURATED and name not in entity_types for name, strength in kinds):
         yield f"Words count as strong evidence only under a type that the model tags: {', '.join(entity_types)}."

@@ -53,7 +53,9 @@ def _style(name: str, types: Sequence[str]) -> Style:
 def identity(entity: Entity) -> str:
     """Its standard name, if that is not its spelling, and its id or ids."""
     name = entity.get("name") if entity.get("name") != entity.get("word") else None
-    facts = " ".join(filter(None, [name, entity.get("id") or " or ".join(entity.get("ids", ()))]))
+    facts = " ".join(
+        filter(None, [name, entity.get("id") or " or ".join(entity.get("ids") or entity.get("names", ()))])
+    )
     return facts and f"= {facts}"
 
 

@@ -12,12 +12,11 @@ from ..modeling_base import pick
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..spans import Ints
 from ..tagging_read import Labelled, Tokens
-from ..training.noise import garbled, new_rng, with_strays
+from ..training.noise import garbled, new_rng
 from ..training.objectives import Objective, states_and_scores
 
 TEMPERATURE = 2.0
 NOISE = 0.1  # the share of tokens replaced by others, so that the student sees the teacher on text that is new to both
-STRAYS = 0.3  # for each sentence, the curated entries at a random place
 SAMPLE_TOKENS, SAMPLE_TEXTS, SAMPLE_LENGTH = 12_000, 32, 256  # in all, at a time, and of each text
 
 
@@ -32,12 +31,12 @@ class Imitation(Objective):
         super().__init__(student)
         self._all_ids = all_ids
         self._teach = torch.no_grad()(partial(states_and_scores, teacher.eval()))  # not a submodule, so not trained
-        for module in student.modules():  # no lesson comes twice, so dropout would only blur the copy
+        for module in student.modules():  # no input comes twice, so dropout would only blur the copy
             if isinstance(module, nn.Dropout):
                 module.p = 0.0
 
     def forward(self, batch: Labelled, number: int) -> Tensor:
-        tokens = self._lesson(batch)
+        tokens = self._garbled(batch)
         (wanted, wanted_scores), (given, scores) = self._teach(tokens), states_and_scores(self.model, tokens)
         if self.model.config.by_word:  # nothing reads the scores of a word's other pieces
             scores, wanted_scores = (pick(side, np.flatnonzero(~tokens.continues)) for side in (scores, wanted_scores))
@@ -47,18 +46,14 @@ class Imitation(Objective):
         return (divergence + distance) / max(len(tokens.ids), 1)
 
     def samples(self, dataset: Labelled) -> Iterator[Tokens]:
-        """Lessons from random texts, on which to measure the teacher."""
+        """Inputs from random texts, on which to measure the teacher."""
         lengths, order = dataset.tokens.lengths.clip(max=SAMPLE_LENGTH), torch.randperm(len(dataset.tokens)).numpy()
         order = order[(lengths[order].cumsum() <= SAMPLE_TOKENS) & (lengths[order] > 0)]
         order = order[lengths[order].argsort(kind="stable")]
         for first in range(0, len(order), SAMPLE_TEXTS):
             texts = order[first : first + SAMPLE_TEXTS]
-            tokens = self._lesson(dataset.select(texts.tolist()))
+            tokens = self._garbled(dataset.select(texts.tolist()))
             yield tokens.cut(tokens.bounds[:-1], tokens.bounds[:-1] + lengths[texts])
 
-    def _lesson(self, batch: Labelled) -> Tokens:
-        """Users add the words that a model misses, so the student must also see entries where the teacher tags none."""
-        tokens, rng = self.model.redraw(batch), new_rng()
-        kinds = self.model.config.lexicon_indices(self.model.config.scheme.types)
-        tokens = with_strays(tokens, rng.choice(kinds, rng.poisson(STRAYS * len(tokens))), rng)
-        return garbled(tokens, NOISE, self._all_ids, rng)
+    def _garbled(self, batch: Labelled) -> Tokens:
+        return garbled(self.model.redraw(batch), NOISE, self._all_ids, new_rng())

@@ -60,7 +60,7 @@ def best_fixes(
     for (word, name), _ in missed.most_common(NAMES_TO_TRY):
         if not any(map(str.isalnum, word)):
             continue
-        is_curated = (name, Strength.CURATED) in [entry[1:3] for entry in tokenizer.lexicon.lookup(word)]
+        is_curated = any((e.type, e.code) == (name, Strength.CURATED.code) for e in tokenizer.lexicon.lookup(word))
         entry = Entry(word, name, Strength.FORCE if is_curated or tokenizer.marking == "none" else Strength.CURATED)
         key = key_of(word)
         chosen = [index for index, text in enumerate(folded) if key in text]

@@ -40,8 +40,8 @@ def write_table(path: Path, sheets: Sequence[Sheet]) -> None:
 def write_csv(file: IO[str], sheet: Sheet, delimiter: str = ",") -> None:
     file.write("\ufeff")  # tells Excel that this is UTF-8
     writer = csv.writer(file, delimiter=delimiter)
-    writer.writerow(map(_guarded, sheet.header))
-    writer.writerows(map(_guarded, cells) for cells in sheet.rows())
+    writer.writerow(map(guarded, sheet.header))
+    writer.writerows(map(guarded, cells) for cells in sheet.rows())
 
 
 def unguarded(cell: str) -> str:
@@ -49,7 +49,7 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _guarded(cell: Any) -> Any:
+def guarded(cell: Any) -> Any:
     if cell is None or type(cell) in (int, float):
         return cell
     text = as_text(cell)

@@ -11,7 +11,7 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from ..checkpoint_code import code_files
 from ..errors import InputError
-from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LexiconFiles
+from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE
 from .card import current_card
 from .checkpoints import (
     CARD_FILE,
@@ -25,6 +25,7 @@ from .checkpoints import (
     own_files,
     standalone_files,
 )
+from .standalone import core_files, has_outdated_core
 
 
 def check_destination(repository: str) -> None:
@@ -48,11 +49,10 @@ def files_to_upload(model: Model) -> dict[str, Path | bytes]:
         raise InputError("this model has no weights. Restore them from a copy.", model)
     files: dict[str, Path | bytes] = {path.relative_to(folder).as_posix(): path for path in paths}
     files |= code
+    if has_outdated_core(folder):
+        files = {name: file for name, file in files.items() if not name.startswith(f"{CORE}/")} | core_files()
     # Read now, so that an edit during the upload cannot change them. A damaged lexicon must not be published.
-    stored = LexiconFiles(folder / LEXICON_FILE)
-    contents = {LEXICON_FILE: stored.lists, CORRECTIONS_FILE: stored.corrections}
-    files |= {name: path.read_bytes() for name, path in contents.items() if path.exists()}
-    files |= zip(contents, map(str.encode, load_lexicon(folder)[0].without_removals() or ()), strict=False)
+    files |= zip((LEXICON_FILE, CORRECTIONS_FILE), map(str.encode, load_lexicon(folder)[0].published()), strict=True)
     files[CARD_FILE] = current_card(folder).encode()
     return dict(sorted(files.items()))
 

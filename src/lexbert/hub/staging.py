@@ -11,7 +11,7 @@ from ..checkpoint_code import set_aside
 from ..errors import InputError
 from ..files.locks import exclusive
 from ..lexicon import Lexicon
-from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, replace_file
+from ..lexicon_files import CORRECTIONS_FILE, HISTORY_FOLDER, LEXICON_FILE, replace_file
 from .card import is_edited, write_card
 from .checkpoints import CARD_FILE, CONFIG_FILE, CORE, load_lexicon, own_files
 
@@ -56,9 +56,14 @@ def _move_in(staging: Path, folder: Path, source: Path | None) -> None:
     old = set(own_files(folder))
     if folder / LEXICON_FILE in old:
         lexicon = load_lexicon(staging)[0]
+        if dropped := [
+            name for name in Lexicon.load(folder / LEXICON_FILE, only=()).tables if name not in lexicon.tables
+        ]:
+            logger.warning("The new model keeps the old one's corrections, but not its tables: %s", ", ".join(dropped))
         lexicon.save(folder / LEXICON_FILE)  # under the file's lock, so that not even an edit made just now is lost
         for name in (LEXICON_FILE, CORRECTIONS_FILE):
             (staging / name).unlink()
+        shutil.rmtree(staging / HISTORY_FOLDER, ignore_errors=True)
         old -= {folder / LEXICON_FILE, folder / CORRECTIONS_FILE}
     # Its configuration goes last, so that a new folder is not taken for a model until it is whole.
     files = sorted(filter(Path.is_file, staging.rglob("[!.]*")), key=lambda file: file.name == CONFIG_FILE)

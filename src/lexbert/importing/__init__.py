@@ -11,7 +11,7 @@ from ..hub.checkpoints import write_record
 from ..hub.staging import check_free, staged
 from ..hub.stock_tagger import credit, from_stock
 from ..training.calibration import calibrate
-from ..training.inputs import Dictionaries, add_entries, check_types, read_dictionaries
+from ..training.inputs import Dictionaries, add_tables, check_types, read_dictionaries
 from ..training.labelling import label
 
 
@@ -23,13 +23,24 @@ def import_tagger(
     dev: Source | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Write the stock tagger `source` as a lexbert model, and return its record. With `dev`, it is calibrated."""
+    """Turn a stock token-classification model into a lexbert model, with no training.
+
+    Args:
+        source: Its folder or Hub id, with any `@REVISION`.
+        output: The folder for the new model.
+        lexicon: Dictionaries, each as `FILE` or `TYPE=FILE`, or single entries.
+        dev: Labelled sentences on which to calibrate its scores.
+        overwrite: Replace a model that is in `output`.
+
+    Returns:
+        The model's record, as saved in `training.json`.
+    """
     output = Path(output)
     check_free(output, overwrite, Path(source) if Path(source).is_dir() else None)
-    entries, examples = read_dictionaries(lexicon), None if dev is None else read_examples(dev, "dev")
+    tables, examples = read_dictionaries(lexicon), None if dev is None else read_examples(dev, "dev")
     model, tokenizer = from_stock(source)
-    check_types(model.config.scheme.types, entries)
-    add_entries(model, tokenizer, entries)
+    check_types(model.config.scheme.types, tables)
+    add_tables(model, tokenizer, tables)
     record: dict[str, Any] = {"imported": credit(source), "types": model.config.scheme.types}
     record["language"] = None if tokenizer.is_spaced else "zh"
     if examples is not None:

@@ -1,12 +1,8 @@
-"""Loading a model of any kind, and saving an edit of its lexicon."""
+"""Loading a model of any kind."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..checkpoint_code import upgrade_code
 from ..hub.checkpoints import Model, is_export, load_checkpoint, locate
-from ..lexicon import Lexicon
-from ..lexicon_files import LEXICON_FILE
 
 if TYPE_CHECKING:
     from ..tagging import Tagger
@@ -27,9 +23,3 @@ def load(model: Model, device: Any = None) -> tuple["Tagger", Any]:
 
         return load_export(folder)
     return load_checkpoint(folder, device)
-
-
-def save_lexicon(lexicon: Lexicon, folder: Path) -> None:
-    """Save it in a model's folder. If the code there is too old to read it, that is replaced first."""
-    upgrade_code(folder)
-    lexicon.save(folder / LEXICON_FILE)

@@ -10,11 +10,12 @@ from ..checkpoint_code import code_files
 from ..errors import InputError, require
 from ..hub.checkpoints import ONNX_FILE, Model, is_export, load_checkpoint, locate, read_record, write_record
 from ..hub.staging import check_free, staged
+from ..hub.standalone import add_standalone_code
+from ..lexicon_files import LEXICON_FILE
 from ..modeling_lexbert import LexBertForTokenClassification
 from .graph import trace
 from .quantization import quantize
 from .runtime import FORMAT_VERSION, METADATA_KEY
-from .standalone import add_standalone_code
 
 MIN_TORCH = "2.9"  # stated here and not as a requirement, for which pip would replace the torch that a user has
 
@@ -47,6 +48,7 @@ def export(model: Model, output: str | os.PathLike[str], int8: bool = False, ove
     with staged(output, source) as staging:
         program.save(staging / ONNX_FILE)
         tagger.config.save_pretrained(staging)
+        tokenizer.lexicon.refresh(source / LEXICON_FILE)  # it may have been edited meanwhile
         tokenizer.save_pretrained(staging)
         for name in code_files(staging):  # that of the Auto classes
             (staging / name).unlink(missing_ok=True)

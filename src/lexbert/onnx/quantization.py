@@ -60,7 +60,7 @@ def _probe(tagger: LexBertForTokenClassification, tokenizer: Reader) -> Tokens:
     start = np.arange(0, len(ids), 5)
     end = np.minimum(start + rng.integers(1, 8, len(start)), np.repeat(tokens.bounds[1:], tokens.lengths)[start])
     types = rng.integers(len(tagger.config.lexicon_types), size=len(start))
-    strengths = rng.choice([Strength.BULK.code, Strength.CURATED.code], len(start))
+    strengths = np.full_like(start, Strength.BULK.code)
     return replace(tokens, ids=ids, matches=Matches.of(np.column_stack([start, end, types, strengths])))
 
 

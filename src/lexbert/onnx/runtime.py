@@ -23,7 +23,7 @@ from ..hub.checkpoints import (
     locate,
     read_json,
 )
-from ..lexicon_files import LEXICON_FILE
+from ..hub.standalone import save_lexicon
 from ..spans import Floats
 from ..tagging import LexBertTaggingSettings
 from ..tagging_decode import Decode
@@ -33,7 +33,7 @@ from ..tagging_windows import CPU_PASS
 FORMAT_VERSION = 1
 METADATA_KEY = "lexbert"
 
-_UNSTATED_AT_FIRST = {"bulk_bonus": None, "by_word": False, "nests": None}
+_UNSTATED_AT_FIRST = {"bulk_bonus": None, "by_word": False, "nests": None, "unmarked_types": ()}
 
 
 def load_export(model: Model) -> tuple["ExportedTagger", "ExportedTokenizer"]:
@@ -95,7 +95,7 @@ class ExportedTokenizer(LexiconReader):
     def save_pretrained(self, save_directory: str | os.PathLike[str]) -> None:
         """Save the lexicon and, in another folder than the export's own, the vocabulary too."""
         (folder := Path(save_directory)).mkdir(parents=True, exist_ok=True)
-        self._lexicon.save(folder / LEXICON_FILE)
+        save_lexicon(self._lexicon, folder)
         if folder.resolve() != self._folder.resolve():
             for name in (BACKEND_FILE, TOKENIZER_FILE):
                 shutil.copyfile(self._folder / name, folder / name)

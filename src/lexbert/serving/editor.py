@@ -4,24 +4,24 @@ import copy
 import logging
 import secrets
 import threading
-from collections import deque
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ..dictionaries.edits import Edit, add_list, compared
+from ..dictionaries.edits import Edit, compared
+from ..dictionaries.revisions import Revision, load_table, remove_table
 from ..errors import InputError
+from ..hub.standalone import save_lexicon
 from ..lexicon import Lexicon
-from ..lexicon_entries import Entry, LexiconError, Strength
-from ..lexicon_files import LEXICON_FILE, LexiconFiles, stamp
-from ..loading import save_lexicon
+from ..lexicon_entries import Entry, LexiconError, Strength, visible
+from ..lexicon_files import LEXICON_FILE, LexiconFiles, Summary
 from ..tagging import Reader
 
 logger = logging.getLogger(__name__)
 
-UNDO_STEPS = 100
+T = TypeVar("T")
 
 
 class TokenError(InputError):
@@ -36,15 +36,7 @@ class Change(NamedTuple):
     new_type: bool = False
 
     def apply(self, lexicon: Lexicon) -> list[Entry]:
-        for old in self.remove:
-            removed = lexicon.remove(old.word, old.type, old.pattern)
-            lexicon.update(entry for entry in removed if entry.id != old.id)  # the word's other ids stay
-        return lexicon.update(self.add, self.new_type)
-
-
-class _Step(NamedTuple):
-    change: Change
-    restore: Callable[[], None]
+        return lexicon.update(self.add, self.new_type, self.remove)
 
 
 class Editor:
@@ -52,10 +44,9 @@ class Editor:
 
     def __init__(self, tokenizer: Reader, folder: Path | None, token: str | None) -> None:
         self.lexicon = tokenizer.lexicon
-        self.undone: Change | None = None  # until the next edit
+        self._undone: tuple[Summary | None, str] = (None, "")  # with the stamp of the files after that
         self.takes_evidence = tokenizer.marking != "none"
         self._file, self._token = folder and folder / LEXICON_FILE, token
-        self._history: deque[_Step] = deque(maxlen=UNDO_STEPS)
         self._lock = threading.RLock()
         self._last_problem = ""
 
@@ -65,9 +56,14 @@ class Editor:
         return [*(self.lexicon.entity_types or ()), *self.lexicon.rule_types]
 
     @property
-    def last(self) -> Change | None:
+    def last(self) -> Summary | None:
         """What `undo` would take back."""
-        return next((step.change for step in reversed(self._history.copy())), None)
+        return None if self._file is None else LexiconFiles(self._file).history.last()
+
+    @property
+    def undone(self) -> Summary | None:
+        """What `undo` took back, until the next change."""
+        return self._undone[0] if self._undone[1] == self.stamp() else None
 
     def authorize(self, token: str | None) -> None:
         given = (token or "").strip().encode(errors="replace")
@@ -86,8 +82,7 @@ class Editor:
 
     def stamp(self) -> str:
         """What tells the lexicon's files from their earlier states, without reading them."""
-        files = self._file and LexiconFiles(self._file)
-        return repr(files and (stamp(files.lists), stamp(files.corrections)))
+        return repr(self._file and LexiconFiles(self._file).stamps())
 
     def snapshot(self) -> Lexicon:
         """A copy that no edit changes. It is the same object until the next one."""
@@ -116,25 +111,30 @@ class Editor:
             replaced=[]
         )
 
-    def add_list(self, entries: Sequence[Entry], new_type: bool, dry_run: bool) -> list[Entry]:
-        """The entries that take effect. A list lies beneath the edits, and is not one that can be undone."""
+    def load_table(
+        self, name: str, entries: Sequence[Entry], new_type: bool, is_named: bool, dry_run: bool
+    ) -> Revision:
         self._check_evidence(Change(tuple(entries), new_type=new_type))
         with self._lock:
-            added, _ = add_list(trial := copy.copy(self.snapshot()), entries, new_type, restore=False)
-            if not dry_run:
-                self._save(trial)
-                self.refresh()
-            return added
+            if dry_run:
+                return load_table(copy.copy(self.snapshot()), name, entries, new_type, is_named)
+            return self._saved(lambda: load_table(self.lexicon, name, entries, new_type, is_named))
+
+    def remove_table(self, name: str) -> Revision:
+        return self._saved(lambda: remove_table(self.lexicon, name))
 
     def undo(self) -> list[Entry]:
-        """Take back the last edit, and return the entries of its words."""
+        """Take back the last change, whichever program made it. Return the entries of its words."""
         with self._lock:
-            if not self._history:
+            file, before = self._writable_file(), self.snapshot().contents.corrections
+            if self.last is None:
                 raise InputError("There is no edit to undo.")
-            self._history[-1].restore()
-            self._save(self.lexicon)
-            self.undone = self._history.pop().change
-            return self._entries(self.undone)
+            self._undone = self.lexicon.undo(file), self.stamp()
+            contents = self.lexicon.contents
+            keys = [
+                key for key in before | contents.corrections if before.get(key, "") != contents.corrections.get(key, "")
+            ]
+            return [entry for key in keys for entry in visible(contents.entries(key))]
 
     def search(self, text: str, limit: int, offset: int = 0) -> list[Entry]:
         """The entries of the word itself, then those that contain it."""
@@ -148,38 +148,26 @@ class Editor:
         if not (self.takes_evidence or change.new_type) and types.difference(self.lexicon.rule_types):
             raise InputError("This model takes no evidence from the lexicon. Force or block the word instead.")
 
-    def _entries(self, change: Change) -> list[Entry]:
-        words = dict.fromkeys((entry.word, entry.pattern) for entry in (*change.remove, *change.add))
-        return [entry for word in words for entry in self.lexicon.lookup(*word)]
-
     def _edit(self, change: Change, make: Callable[[], list[Entry]]) -> Edit:
+        return self._saved(lambda: compared(self.lexicon, [*change.remove, *change.add], make))
+
+    def _saved(self, make: Callable[[], T]) -> T:
+        """Make a change to the lexicon, and take it back if it cannot be saved."""
         with self._lock:
-            file, entries = self._writable_file(), [*change.remove, *change.add]
+            file = self._writable_file()
             self.refresh()
-            before, restore = self._entries(change), self.lexicon.restorer(entries)
+            result = make()
             try:
-                edit = compared(self.lexicon, entries, make)
-            except LexiconError:  # the removals of a change come before its additions are checked
+                save_lexicon(self.lexicon, file.parent)
+            except (LexiconError, OSError) as error:
                 self.lexicon.revert(file)
-                raise
-            self._save(self.lexicon)
-            if self._entries(change) != before:  # or the first undo of a repeated edit would seem to do nothing
-                self._history.append(_Step(change._replace(add=tuple(edit.entries)) if change.add else change, restore))
-                self.undone = None
-            return edit
+                raise InputError(f"The edit was not made, since the lexicon cannot be saved: {error}") from error
+            return result
 
     def _writable_file(self) -> Path:
         if self._file is None:
             raise InputError("Edits of a Hub model could not be kept. Serve a copy: hf download MODEL --local-dir DIR")
         return self._file
-
-    def _save(self, lexicon: Lexicon) -> None:
-        file = self._writable_file()
-        try:
-            save_lexicon(lexicon, file.parent)
-        except (LexiconError, OSError) as error:
-            lexicon.revert(file)
-            raise InputError(f"The edit was not made, since the lexicon cannot be saved: {error}") from error
 
 
 @lru_cache(maxsize=1)  # a preview asks for each of its parts

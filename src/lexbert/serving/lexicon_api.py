@@ -1,11 +1,12 @@
 """The routes under `/lexicon`."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from ..dictionaries.revisions import known_table, usual_strength
 from ..lexicon_entries import Entry, Strength
 from .editor import Editor
 from .schemas import FILE_BODY, Entries, LexiconChange, LexiconEntry, Offset, Uploaded, token_check
@@ -21,8 +22,21 @@ class Edited(BaseModel):
 
 class Imported(BaseModel):
     read: int
-    added: int = Field(description="The others were corrected or removed before, or are stronger already.")
+    added: int = Field(
+        description="The others were in the table already, or are corrected, removed or stronger elsewhere."
+    )
     entries: list[LexiconEntry] = Field(description="The first that were read.")
+    table: str = Field(description="Its name.")
+    replaced: bool = Field(description="Whether it took the place of an earlier version.")
+    removed: int = Field(description="The entries that only the earlier version had.")
+    renamed: int
+    recoded: int
+    orphaned: list[LexiconEntry] = Field(description="Aliases whose concept has gone, with the id that they had.")
+
+
+class TableInfo(BaseModel):
+    name: str
+    entries: int
 
 
 def lexicon_routes(editor: Editor) -> APIRouter:
@@ -55,19 +69,36 @@ def lexicon_routes(editor: Editor) -> APIRouter:
         file: Uploaded,
         type: str = "",
         columns: str = "",
-        strength: Strength = Strength.CURATED,
+        strength: Strength | None = None,
+        table: str = "",
         new_type: bool = False,
         dry_run: bool = False,
     ) -> Imported:
-        """Add a dictionary, as `lexbert lexicon add --from` does."""
+        """Load a dictionary as a table, as `lexbert lexicon add --from` does."""
         types = None if new_type else list(dict.fromkeys([*(editor.lexicon.types or ()), *editor.types]))
-        entries = file.entries(type, strength, types, columns)
-        added = editor.add_list(entries, new_type, dry_run)
-        return Imported(read=len(entries), added=len(added), entries=LexiconEntry.of(entries[:SHOWN_ENTRIES]))
+        name = known_table(editor.lexicon, table) if table else file.name + (f"#{file.sheet}" if file.sheet else "")
+        entries = file.entries(type, strength or usual_strength(editor.lexicon, name), types, columns)
+        revision = editor.load_table(name, entries, new_type, bool(table), dry_run)
+        counts: dict[str, Any] = {
+            kind: len(getattr(revision, kind)) for kind in ("added", "removed", "renamed", "recoded")
+        }
+        shown, orphaned = LexiconEntry.of(entries[:SHOWN_ENTRIES]), LexiconEntry.of(revision.orphaned)
+        return Imported(
+            read=len(entries), entries=shown, table=name, replaced=revision.replaced, orphaned=orphaned, **counts
+        )
+
+    @routes.get("/tables")
+    def tables() -> list[TableInfo]:
+        return [TableInfo(name=name, entries=len(table)) for name, table in editor.snapshot().tables.items()]
+
+    @routes.delete("/tables")
+    def remove_table(name: str) -> TableInfo:
+        """Take a table out."""
+        return TableInfo(name=name, entries=len(editor.remove_table(name).removed))
 
     @routes.post("/undo", response_model_exclude_unset=True)
     def undo() -> Edited:
-        """Take back the last edit that was made through this server, whoever made it."""
+        """Take back the last change, whichever program made it."""
         return _edited(editor.undo())
 
     @routes.post("/save", response_model_exclude_unset=True)

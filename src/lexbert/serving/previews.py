@@ -1,27 +1,16 @@
 """Trying an edit of the lexicon on the reviews and a collection, before it is made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ..spans import Span
-from ..tagging_entities import Entity, spans_of
+from ..evaluation.changes import Effect, effect_on
 from .editor import Change
 from .workbench import Workbench
 from .workspace import Review, Row
 
 # A part ends with either of these, so that its reply comes soon and a client can stop asking.
 PART_TEXTS, PART_CHARACTERS = 2_000, 2_000
-
-
-class Effect(NamedTuple):
-    """What an edit would change in the model's entities for a text."""
-
-    number: int | None
-    text: str
-    before: list[Entity]
-    after: list[Entity]
-    verdict: Literal["breaks", "fixes", "changes"]
 
 
 class Preview(NamedTuple):
@@ -42,7 +31,7 @@ def preview(bench: Workbench, collection: int | None, change: Change, offset: in
     tried, size, affected = offset, 0, []
     for each in candidates:
         tried += 1
-        if before.fingerprint(each.text) != after.fingerprint(each.text):
+        if before.fingerprints([each.text]) != after.fingerprints([each.text]):
             affected.append(each)
             if (size := size + len(each.text)) >= PART_CHARACTERS:
                 break
@@ -53,22 +42,10 @@ def preview(bench: Workbench, collection: int | None, change: Change, offset: in
     unknown = [text for text in texts if text not in known]
     old = known | dict(zip(unknown, bench.tag(unknown, before), strict=True))
     new = dict(zip(texts, bench.tag(texts, after), strict=True))
-    changed = [each for each in affected if _unscored(old[each.text]) != _unscored(new[each.text])]
-    return Preview(total, len(reviews), tried, [_effect(each, old[each.text], new[each.text]) for each in changed])
-
-
-def _effect(source: Review | Row, before: list[Entity], after: list[Entity]) -> Effect:
-    """An edit breaks a review if it makes any mistake there that was not made before."""
-    effect = Effect(source.number, source.text, before, after, "changes")
-    if isinstance(source, Row):
-        return effect
-    old, new = (_mistakes(side, source.spans) for side in (before, after))
-    return effect._replace(verdict="breaks" if new - old else "fixes" if old - new else "changes")
-
-
-def _mistakes(entities: Sequence[Entity], review: Sequence[Span]) -> set[Span]:
-    return set(spans_of(entities)).symmetric_difference(review)
-
-
-def _unscored(entities: Sequence[Entity]) -> set[str]:
-    return {repr(sorted((entity | {"score": 0}).items())) for entity in entities}
+    effects = (
+        effect_on(
+            each.number, each.text, old[each.text], new[each.text], each.spans if isinstance(each, Review) else None
+        )
+        for each in affected
+    )
+    return Preview(total, len(reviews), tried, list(filter(None, effects)))

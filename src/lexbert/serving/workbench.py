@@ -90,7 +90,7 @@ class Workbench:
 
     def basis(self, text: str, lexicon: Lexicon) -> str:
         """A hash of all else that the text's entities are made from."""
-        return hashlib.blake2b((self._stamp + lexicon.fingerprint(text)).encode(), digest_size=8).hexdigest()
+        return hashlib.blake2b((self._stamp + lexicon.fingerprints([text])[0]).encode(), digest_size=8).hexdigest()
 
     def tag(self, texts: Sequence[str], lexicon: Lexicon) -> list[list[Entity]]:
         return [entities for step in _steps(texts) for entities in self._tag_step(step, lexicon)]

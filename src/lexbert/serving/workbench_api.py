@@ -16,9 +16,11 @@ from ..files.json_lines import to_json
 from ..files.text_columns import DEFAULT_FIELD
 from ..hub.checkpoints import is_export
 from ..jobs.counting import Form
+from ..lexicon_entries import Entry, parse
+from ..lexicon_files import Summary
 from ..spans import Span
 from . import previews, summaries
-from .editor import Change, Editor
+from .editor import Editor
 from .guards import MAX_FILE_BYTES
 from .schemas import FILE_BODY, Closed, LexiconChange, Offset, Uploaded, token_check
 from .workbench import Workbench
@@ -168,7 +170,8 @@ def _add_summaries(routes: APIRouter, bench: Workbench, editor: Editor) -> None:
         """What `PATCH /lexicon` would do to the reviews and the rows. For the next part, give `tried` as `offset`."""
         chosen = None if collection is None else _known(bench, collection)
         part = previews.preview(bench, chosen, change.to_change(editor.lexicon), offset)
-        return part._asdict() | {"effects": [effect._asdict() for effect in part.effects]}
+        effects = [effect._asdict() | {"changes": [each.kind for each in effect.changes]} for effect in part.effects]
+        return part._asdict() | {"effects": effects}
 
     @routes.get("/collections/{collection}/suggestions")
     def suggestions(collection: Id, limit: Limit = 20) -> list[Json]:
@@ -194,12 +197,13 @@ def _row(row: Row) -> Json:
     return {"id": row.id, "number": row.number, "text": row.text, "entities": row.entities, **state}
 
 
-def _edit(change: Change | None) -> Json | None:
-    """Its first entry, and how many it has."""
-    if change is None:
+def _edit(summary: Summary | None) -> Json | None:
+    """Its first entry or its table, and how many entries it has."""
+    if summary is None:
         return None
-    entries = change.add or change.remove
-    return entries[0]._asdict() | {"removed": not change.add, "count": len(entries)}
+    is_entry = summary.action in ("add", "remove")
+    entry = parse(summary.subject)[0] if is_entry else Entry(summary.subject, "")
+    return entry._asdict() | {"removed": "remove" in summary.action, "count": summary.size, "is_table": not is_entry}
 
 
 def _retraining(model: str, workspace: Path) -> list[str]:

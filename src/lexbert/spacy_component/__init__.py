@@ -13,8 +13,9 @@ from spacy.util import filter_spans, minibatch
 
 from ..hub.checkpoints import locate, own_files
 from ..hub.staging import staged
+from ..hub.standalone import save_lexicon
 from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE
-from ..loading import load, save_lexicon
+from ..loading import load
 from ..tagging import Tagger, tag
 from ..tagging_entities import Entity
 

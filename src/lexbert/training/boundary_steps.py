@@ -14,7 +14,6 @@ from ..configuration_boundary import BoundaryConfig
 from ..corpora.examples import Example
 from ..corpora.splits import entity_types
 from ..errors import InputError
-from ..lexicon_entries import Entry
 from ..modeling_boundary import BoundaryForTokenClassification, Words
 from ..spans import bio_labels
 from ..tagging_read import Labelled
@@ -28,7 +27,7 @@ from ..tokenization_boundary import (
     pipeline_name,
 )
 from .encoder_vectors import distill_vectors, names_encoder
-from .inputs import Splits
+from .inputs import Splits, Tables, add_tables
 from .progress import Reporter
 from .settings import DEFAULT_PARSER, Settings
 from .spelling import learn_spelling
@@ -70,7 +69,7 @@ def word_vectors(train: Sequence[Example], settings: Settings, report: Reporter)
 
 
 def new_tokenizer(
-    train: Sequence[Example], entries: Sequence[Entry], vectors: Vectors | None, parser: str | None
+    train: Sequence[Example], tables: Tables, vectors: Vectors | None, parser: str | None
 ) -> BoundaryTokenizer:
     counts = _word_counts(train)
     # With vectors, new text brings words and characters that training never saw but the vectors know.
@@ -82,8 +81,7 @@ def new_tokenizer(
         entity_types=entity_types(train),
         parser=parser,
     )
-    tokenizer.add_types(sorted({entry.type for entry in entries}), entities=False)
-    tokenizer.lexicon.add_list(entries)
+    add_tables(None, tokenizer, tables)
     return tokenizer
 
 

@@ -42,7 +42,7 @@ def _outcomes(model: TaggerModel, dev: Labelled) -> Iterator[tuple[Floats, Ints]
         errors, counts = [], []
         for temperature in TEMPERATURES:
             decoder = replace(decoder, temperature=temperature, threshold=NEGLIGIBLE)
-            found = decoder.candidates(batch.tokens, chains)
+            found = decoder.candidates(batch.tokens, chains, decoder.posteriors(batch.tokens, chains))
             is_right = np.isin(found.key, gold)
             errors.append(np.square(found.score.clip(max=1) - is_right).sum() + len(gold) - is_right.sum())
             kept = decoder.likeliest(found)

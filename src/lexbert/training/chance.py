@@ -25,7 +25,7 @@ def uninformative_types(dataset: Labelled, tokenizer: LexBertTokenizer) -> list[
     counts = np.bincount(gold, np.isin(tokens.ids, ids[is_letter]) + 1e-9)
     usual = counts / counts.sum()
     entropy = -float(usual[usual > 0] @ np.log(usual[usual > 0]))
-    evidence, found = tokens.matches[~tokens.matches.are(Strength.BLOCK)], []
+    evidence, found = tokens.matches[tokens.matches.are(Strength.BULK)], []
     for kind in np.unique(evidence.type).tolist():
         own = evidence[evidence.type == kind]
         words = [tokens.ids[start:end].tobytes() for start, end in zip(own.start, own.end, strict=True)]

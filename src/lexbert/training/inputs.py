@@ -3,16 +3,19 @@
 import logging
 import os
 import random
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from ..corpora.examples import Example
 from ..corpora.splits import Source, entity_types, held_out, read_examples, with_types, wording
 from ..dictionaries import general_dictionary, read_dictionary
+from ..dictionaries.revisions import table_name
 from ..errors import InputError
 from ..files.text_stream import open_texts
-from ..lexicon_entries import UNTYPED, Entry, Strength
+from ..lexicon_entries import UNTYPED, Entry
+from ..lexicon_tables import LISTS
 from ..modeling_base import TaggerModel
 from ..tagging_read import check_texts
 from ..text import spellings
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 DictionarySource = str | os.PathLike[str] | Entry
 Dictionaries = str | os.PathLike[str] | Iterable[DictionarySource]
+Tables = Mapping[str, Sequence[Entry]]  # by name
 Texts = str | os.PathLike[str] | Iterable[str]
 
 MAX_TYPES = 500
@@ -41,7 +45,7 @@ class Splits(NamedTuple):
 class Inputs(NamedTuple):
     splits: Splits
     texts: Sequence[Example]  # raw text, as partly labelled examples
-    entries: Sequence[Entry]
+    tables: Tables
     types: Sequence[str]  # that the model is to tag
     overlap: dict[str, dict[str, int]]
 
@@ -66,7 +70,7 @@ def read_inputs(
     types = list(dict.fromkeys([*known, *entity_types(examples)]))
     listed = read_dictionaries(lexicon)
     if texts and all(example.partial for example in examples):  # else a type that the labels lack is not wanted
-        types += sorted({*spellings((entry.type for entry in listed), types).values()}.difference(types, [UNTYPED]))
+        types += sorted({*spellings(types_of(listed), types).values()}.difference(types, [UNTYPED]))
         if not types:
             raise InputError("To label raw text, it takes a dictionary with types. Give one as --lexicon TYPE=FILE.")
     if dev is None:
@@ -76,11 +80,11 @@ def read_inputs(
     tested, overlap = [] if test is None else with_types(read_examples(test, "test"), types), {}
     scored, overlap["dev"] = held_out(scored, examples, "dev")
     tested, overlap["test"] = held_out(tested, examples, "test")
-    entries = respelled(gather_entries(listed, examples, settings), types)
-    check_types(types, entries)
+    tables = respelled(gather_tables(listed, examples, settings), types)
+    check_types(types, tables)
     chooses = dev is not None or sum(len(example.entities) for example in scored) >= MIN_ENTITIES
     raw = [Example(text, partial=True) for text in texts]
-    return Inputs(Splits(examples, scored, tested, chooses), raw, entries, types, overlap)
+    return Inputs(Splits(examples, scored, tested, chooses), raw, tables, types, overlap)
 
 
 def read_training(sources: Source | Iterable[Source] | None) -> list[Example]:
@@ -118,47 +122,62 @@ def split_off_dev(examples: Sequence[Example], seed: int) -> tuple[list[Example]
     return [example for example in examples if wording(example) not in chosen], dev
 
 
-def read_dictionaries(sources: Dictionaries) -> list[Entry]:
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    return [
-        entry for source in listed for entry in ([source] if isinstance(source, Entry) else read_dictionary(source))
-    ]
+def read_dictionaries(sources: Dictionaries) -> Tables:
+    """Each file is a table under its own name."""
+    tables = defaultdict(list)
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        if isinstance(source, Entry):
+            tables[LISTS].append(source)
+        else:
+            tables[table_name(source)] += read_dictionary(source)
+    return dict(tables)
 
 
-def gather_entries(listed: Sequence[Entry], train: Sequence[Example], settings: Settings) -> list[Entry]:
-    """The entries of the saved lexicon."""
-    entries = general_dictionary() if settings.general_lexicon else []
+def gather_tables(listed: Tables, train: Sequence[Example], settings: Settings) -> Tables:
+    """The tables of the saved lexicon."""
+    tables = {"jieba": general_dictionary()} if settings.general_lexicon else {}
     if settings.add_training_names:
         names = (Entry(example.text[start:end], name) for example in train for start, end, name in example.entities)
-        entries += (entry for entry in names if entry.word.strip())
-    entries += listed
-    if entries and settings.marking == "none" and settings.architecture == "lexbert":
+        tables["training-names"] = [entry for entry in names if entry.word.strip()]
+    if (tables or listed) and settings.marking == "none" and settings.architecture == "lexbert":
         logger.warning("This model takes no evidence from the lexicon. Only forced and blocked words count.")
-    return entries
+    return {**tables, **listed}
 
 
-def respelled(entries: Sequence[Entry], types: Collection[str]) -> list[Entry]:
-    """A dictionary's `drug` is a model's `DRUG`. Bulk entries come first, so that stronger ones replace them."""
-    renamed = spellings((entry.type for entry in entries), types)
-    ordered = sorted(entries, key=lambda entry: entry.strength != Strength.BULK)
-    return [
-        entry if entry.type == renamed[entry.type] else entry._replace(type=renamed[entry.type]) for entry in ordered
-    ]
+def types_of(tables: Tables) -> Iterator[str]:
+    """The type of each entry."""
+    return (entry.type for entries in tables.values() for entry in entries)
 
 
-def add_entries(model: TaggerModel, tokenizer: LexBertTokenizer, entries: Sequence[Entry]) -> None:
-    """Add a list beneath the corrections, and give the model the tokenizer's types."""
+def respelled(tables: Tables, types: Collection[str]) -> Tables:
+    """A dictionary's `drug` is a model's `DRUG`."""
+    usual = spellings(types_of(tables), types)
+    return {
+        name: [
+            entry if entry.type == usual[entry.type] else entry._replace(type=usual[entry.type]) for entry in entries
+        ]
+        for name, entries in tables.items()
+    }
+
+
+def add_tables(model: TaggerModel | None, tokenizer: LexBertTokenizer, tables: Tables) -> None:
+    """Load the tables, and give their types to the tokenizer and to any model."""
     rules = tokenizer.lexicon.rule_types
-    entries = respelled(entries, [*tokenizer.lexicon_types, *rules])
-    tokenizer.add_types(sorted({entry.type for entry in entries}.difference(rules)), entities=False)
-    model.adopt_types(tokenizer)
-    tokenizer.lexicon.add_list(entries)
+    tables = respelled(tables, [*tokenizer.lexicon_types, *rules])
+    tokenizer.add_types(sorted(set(types_of(tables)).difference(rules)), entities=False)
+    if model is not None:
+        model.adopt_types(tokenizer)
+    for name, entries in tables.items():
+        if name == LISTS:
+            tokenizer.lexicon.add_list(entries)
+        else:
+            tokenizer.lexicon.load_table(name, entries)
 
 
-def check_types(types: Collection[str], entries: Sequence[Entry]) -> None:
+def check_types(types: Collection[str], tables: Tables) -> None:
     if not types:
         raise InputError("The training sentences have no entities. Check the file, or raise --max-examples.")
-    if (count := len({*types, *(entry.type for entry in entries)})) > MAX_TYPES:
+    if (count := len({*types, *types_of(tables)})) > MAX_TYPES:
         raise InputError(
             f"The labels and dictionaries have {count:,} types, and the limit is {MAX_TYPES}. "
             "If a dictionary's second column is not a type, pass it as TYPE=FILE."

@@ -16,17 +16,14 @@ from ..errors import InputError
 from ..hub.reach import reachable
 from ..hub.stock_tagger import is_lexbert
 from ..modeling_lexbert import LexBertForTokenClassification
-from ..modeling_sampling import CURATED_RATE
 from ..tagging_read import Labelled
 from ..text import UNSPACED
 from ..tokenization_lexbert import LexBertTokenizer
 from .chance import uninformative_types, without_types
-from .curated_markers import teach_curated_markers
-from .inputs import Inputs
+from .inputs import Inputs, types_of
 from .labelling import label, nests_of
-from .objectives import OnePass, TwoPasses
+from .objectives import Objective, TwoPasses
 from .raw_text import MatchedText, match_text
-from .run import Run
 from .settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -73,27 +70,6 @@ class RawText:
         return {"raw_texts": self.size, "held_out_entries": self.matched.held_out_recall(model, self.tokenizer)}
 
 
-@dataclass(frozen=True)
-class MarkerPlan:
-    """Which markers the main stage of training cannot teach, and what stands in for them in tagging."""
-
-    ignored: list[str]  # the types whose bulk entries say nothing about the labels
-    ignored_indices: list[int]
-    untrained_bulk: list[str]  # the types whose bulk entries are never shown on an entity
-    curated_come_last: bool  # the curated markers learn in a stage of their own, after the main one
-    window: int  # training reads its texts whole, but tagging should avoid the positions that those seldom reached
-
-    def without_ignored(self, dataset: Labelled) -> Labelled:
-        return without_types(dataset, self.ignored_indices)
-
-    def prepare_for_tagging(self, model: LexBertForTokenClassification) -> None:
-        model.config.window = self.window
-        if self.curated_come_last:  # until then, a curated entry counts as a bulk one
-            model.lexbert.markers[model.config.lexicon_indices(self.untrained_bulk), 0] = 0
-            model.lexbert.markers[:, 1] = model.lexbert.markers[:, 0]
-        model.lexbert.derive_bulk_markers(self.untrained_bulk)
-
-
 def new_tagger(inputs: Inputs, settings: Settings) -> tuple[LexBertForTokenClassification, LexBertTokenizer]:
     """An untrained tagger on the stock encoder."""
     encoder, texts = reachable(settings.encoder), _all_texts(inputs)
@@ -107,7 +83,7 @@ def new_tagger(inputs: Inputs, settings: Settings) -> tuple[LexBertForTokenClass
             texts, AutoTokenizer.from_pretrained(encoder, trust_remote_code=False).get_vocab()
         )
         tokenizer = LexBertTokenizer.from_encoder(encoder, inputs.types, (), str(settings.marking), by_character)
-        tokenizer.add_types(sorted({entry.type for entry in inputs.entries}), entities=False)
+        tokenizer.add_types(sorted(set(types_of(inputs.tables))), entities=False)
         model = LexBertForTokenClassification.from_encoder(encoder, tokenizer, settings.layers, **config)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
@@ -127,25 +103,28 @@ def label_splits(
     return train, label(inputs.splits.dev, tokenizer, scheme, depth=depth)
 
 
-def plan_markers(
+def choose_markers(
     model: LexBertForTokenClassification,
     tokenizer: LexBertTokenizer,
     train: Labelled,
     dev: Labelled,
     trained_types: Collection[str] | None = None,
-) -> MarkerPlan:
-    """Compare the dictionary with the labels. For a model that is trained already, give its `trained_types`."""
-    config, is_new = model.config, trained_types is None
-    ignored = _ignored_types(train, tokenizer) if is_new and config.marking == "fused" else []
-    indices = config.lexicon_indices(ignored)
-    model.lexbert.markers[indices, 0] = 0
-    untrained = set(_survey(model, without_types(train, indices), dev)).difference(ignored, trained_types or ())
-    # Two kinds of run see curated entries all along. A trained model must keep answering to them while its encoder
-    # changes, and an encoder that never learned to read V1's or V2's marker tokens cannot be steered by them later.
-    curated_come_last = is_new and (config.marking == "fused" or (config.has_markers and not untrained))
-    usual_length = int(np.quantile(np.diff(config.cutter.template.apply(train.tokens).bounds), 0.99))
-    window = min(config.window, max(MIN_WINDOW, usual_length)) if is_new else config.window
-    return MarkerPlan(ignored, indices, sorted(untrained), curated_come_last, window)
+) -> list[str]:
+    """Leave without markers the types for which training cannot teach any, and return those whose list is useless.
+
+    For a model that is trained already, give its `trained_types`, which stay as they are.
+    """
+    config = model.config
+    ignored = _ignored_types(train, tokenizer) if trained_types is None and config.marking == "fused" else []
+    unlisted = _survey(model, without_types(train, config.lexicon_indices(ignored)), dev)
+    config.unmarked_types = sorted({*config.unmarked_types, *ignored, *set(unlisted).difference(trained_types or ())})
+    return ignored
+
+
+def tagging_window(model: LexBertForTokenClassification, train: Labelled) -> int:
+    """Training reads its texts whole, but tagging should avoid the positions that few of those reached."""
+    usual_length = int(np.quantile(np.diff(model.config.cutter.template.apply(train.tokens).bounds), 0.99))
+    return int(min(model.config.window, max(MIN_WINDOW, usual_length)))
 
 
 def complete_settings(
@@ -178,15 +157,8 @@ def freeze_lower_layers(model: LexBertForTokenClassification, settings: Settings
             parameter.requires_grad_(False)
 
 
-def objective_for(model: LexBertForTokenClassification, settings: Settings, plan: MarkerPlan) -> OnePass:
-    return (TwoPasses if settings.effort == "high" else OnePass)(model, 0 if plan.curated_come_last else CURATED_RATE)
-
-
-def learn_edits(run: Run, model: LexBertForTokenClassification, plan: MarkerPlan, train: Labelled) -> None:
-    """Teach the curated markers, unless the main stage has."""
-    if plan.curated_come_last:
-        teach_curated_markers(model, train, run)
-        model.lexbert.derive_bulk_markers(plan.untrained_bulk)
+def objective_for(model: LexBertForTokenClassification, settings: Settings) -> Objective:
+    return TwoPasses(model) if settings.effort == "high" else Objective(model)
 
 
 def _all_texts(inputs: Inputs) -> list[str]:
@@ -196,7 +168,7 @@ def _all_texts(inputs: Inputs) -> list[str]:
 def _ignored_types(train: Labelled, tokenizer: LexBertTokenizer) -> list[str]:
     if ignored := uninformative_types(train, tokenizer):
         logger.info(
-            "The bulk entries of %s fit the labels little better than chance, so the model will ignore them.",
+            "The bulk entries of %s fit the labels little better than chance, so the encoder will not see them.",
             ", ".join(ignored),
         )
     return ignored

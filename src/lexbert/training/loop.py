@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from tqdm.auto import tqdm
@@ -47,12 +47,6 @@ class Epochs(NamedTuple):
     redraw: Callable[[int], Labelled] | None = None  # from a seed, an epoch's own texts, about as many as `dataset`
 
 
-class TaggingSetup(Protocol):
-    """What must change in a model that is being trained before it can tag."""
-
-    def prepare_for_tagging(self, model: Any) -> None: ...
-
-
 @dataclass
 class _State:
     """All that a resumed run needs, besides tensors. Random state is not here: each epoch and step seeds itself."""
@@ -68,10 +62,8 @@ class _State:
 class Loop:
     """It continues from the state saved in the run's folder, if there is one."""
 
-    def __init__(
-        self, run: "Run", objective: Objective, data: Epochs, settings: Settings, setup: TaggingSetup | None
-    ) -> None:
-        self.run, self.objective, self.data, self.setup = run, objective, data, setup
+    def __init__(self, run: "Run", objective: Objective, data: Epochs, settings: Settings, window: int | None) -> None:
+        self.run, self.objective, self.data = run, objective, data
         self.accelerator, self.folder = accelerator, folder = run.accelerator, run.folder
         model, fingerprint = objective.to(accelerator.device).model, run.fingerprint
         self.batches_per_step = settings.accumulation * accelerator.num_processes
@@ -83,6 +75,8 @@ class Loop:
         self.ends = list(accumulate([0, *lead_in, *[steps] * epochs]))  # the steps after each number of epochs
         self.epochs, self.steps = len(self.ends) - 1, self.ends[-1]
         self.model, self.averaged = model, copy.deepcopy(model).requires_grad_(False).eval()
+        if window is not None:
+            self.averaged.config.window = window
         precision = settings.mixed_precision or accelerator.mixed_precision
         self.settings = replace(settings, epochs=epochs, mixed_precision=precision)
         self.matmul = Int8Matmul if precision == "int8" else nullcontext
@@ -116,7 +110,6 @@ class Loop:
             raise
         self.accelerator.wait_for_everyone()
         self.averaged.load_state_dict(self.folder.load("best"))
-        self.prepare_for_tagging()  # a run that was resumed after its last epoch has not yet done so
 
     def end_epoch(self, epoch: int) -> None:
         state, splits, is_last = self.state, self.run.splits, epoch == self.epochs
@@ -187,12 +180,7 @@ class Loop:
         means, weights = zip(*((mean, weight) for mean, weight in pairs if weight.requires_grad), strict=True)
         torch._foreach_lerp_(means, weights, rate)
 
-    def prepare_for_tagging(self) -> None:
-        if self.setup is not None:
-            self.setup.prepare_for_tagging(self.averaged)
-
     def keep_if_best(self, epoch: int) -> float:
-        self.prepare_for_tagging()
         scores = self.run.evaluate(self.averaged, self.run.splits.dev)
         self.accelerator.log({"dev_f1": scores["f1"]}, step=self.state.step)
         if scores["f1"] >= self.state.best_scores.get("f1", 0):

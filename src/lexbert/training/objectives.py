@@ -25,31 +25,19 @@ class Objective(nn.Module):
         return self.model.loss(batch)
 
 
-class OnePass(Objective):
-    """Lex-BERT's loss, with this share of the labelled names shown as curated."""
-
-    model: LexBertForTokenClassification
-
-    def __init__(self, model: LexBertForTokenClassification, curated_rate: float) -> None:
-        super().__init__(model)
-        self.curated_rate = curated_rate
-
-    def forward(self, batch: Labelled, number: int) -> Tensor:
-        return self.model.loss(batch, self.curated_rate)
-
-
-class TwoPasses(OnePass):
+class TwoPasses(Objective):
     """The second pass is harder, and is held to the first one's answers (Liang et al., 2021).
 
     Its embeddings are pushed in the direction that hurt the first most (Miyato, Dai and Goodfellow, 2017).
     """
 
+    model: LexBertForTokenClassification
     passes = 2
 
     def forward(self, batch: Labelled, number: int) -> Tensor:
         model = self.model
         if number == 0:
-            self._tokens, self._ids = model.redraw(batch, self.curated_rate), np.unique(batch.tokens.ids)
+            self._tokens, self._ids = model.redraw(batch), np.unique(batch.tokens.ids)
             width = model.get_input_embeddings().embedding_dim
             self._push = torch.zeros(len(self._ids) + 1, width, device=model.device, requires_grad=True)
             outputs = self._outputs(self._tokens, self._push)

@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 
 
 class Progress(NamedTuple):
-    """A run goes through stages, such as "Training" and "Learning edits". Each counts its steps from 0 to `total`."""
+    """A run goes through stages, such as "Preparing" and "Training". Each counts its steps from 0 to `total`."""
 
     stage: str
     done: int = 0

@@ -5,17 +5,17 @@ from dataclasses import replace
 from . import boundary_steps as boundary
 from .calibration import calibrate
 from .continuing import Rehearsal, Start, with_old_answers
-from .inputs import Inputs, add_entries
+from .inputs import Inputs, add_tables
 from .labelling import label
 from .lexbert_steps import (
     RawText,
+    choose_markers,
     complete_settings,
     freeze_lower_layers,
     label_splits,
-    learn_edits,
     new_tagger,
     objective_for,
-    plan_markers,
+    tagging_window,
 )
 from .loop import Epochs
 from .objectives import Objective
@@ -29,19 +29,17 @@ def from_labels(run: Run, inputs: Inputs) -> Trained:
     is_partial = all(example.partial for example in inputs.splits.train)
     settings = run.settings.with_defaults(marking="decoding" if is_partial else "fused", effort="high")
     model, tokenizer = new_tagger(inputs, settings)
-    add_entries(model, tokenizer, inputs.entries)
+    add_tables(model, tokenizer, inputs.tables)
     train, dev = label_splits(model, tokenizer, inputs)
     raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=True) if inputs.texts else None
-    plan = plan_markers(model, tokenizer, train, dev)
-    train = plan.without_ignored(train)
-    lead_in = plan.without_ignored(raw.draw(settings.seed)) if raw else None
+    ignored = choose_markers(model, tokenizer, train, dev)
     settings = complete_settings(settings, inputs, model)
     freeze_lower_layers(model, settings)
 
-    model = run.fit(objective_for(model, settings, plan), tokenizer, Epochs(train, lead_in), settings, plan)
-    learn_edits(run, model, plan, train)
+    epochs = Epochs(train, lead_in=raw.draw(settings.seed) if raw else None)
+    model = run.fit(objective_for(model, settings), tokenizer, epochs, settings, tagging_window(model, train))
     calibrate(model, dev)
-    return Trained(model, {"ignored_types": plan.ignored} | (raw.facts(model) if raw else {}))
+    return Trained(model, {"ignored_types": ignored} | (raw.facts(model) if raw else {}))
 
 
 def from_raw_text(run: Run, inputs: Inputs) -> Trained:
@@ -49,18 +47,18 @@ def from_raw_text(run: Run, inputs: Inputs) -> Trained:
     settings = run.settings.with_defaults(marking="decoding", effort="low", epochs=1)
     model, tokenizer = new_tagger(inputs, settings)
     model.config.threshold = RAW_TEXT_THRESHOLD
-    add_entries(model, tokenizer, inputs.entries)
+    add_tables(model, tokenizer, inputs.tables)
     _, dev = label_splits(model, tokenizer, inputs)
     raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=False)
     sample = raw.draw(seed=0)
-    plan = plan_markers(model, tokenizer, sample, dev)
+    ignored = choose_markers(model, tokenizer, sample, dev)
     settings = complete_settings(settings, inputs, model)
     freeze_lower_layers(model, settings)
 
-    model = run.fit(objective_for(model, settings, plan), tokenizer, Epochs(sample, redraw=raw.draw), settings, plan)
-    learn_edits(run, model, plan, sample)
+    epochs = Epochs(sample, redraw=raw.draw)
+    model = run.fit(objective_for(model, settings), tokenizer, epochs, settings, tagging_window(model, sample))
     calibrate(model, dev)
-    return Trained(model, {"ignored_types": plan.ignored} | raw.facts(model))
+    return Trained(model, {"ignored_types": ignored} | raw.facts(model))
 
 
 def from_a_model(run: Run, inputs: Inputs, start: Start) -> Trained:
@@ -70,29 +68,29 @@ def from_a_model(run: Run, inputs: Inputs, start: Start) -> Trained:
     settings = settings.with_defaults(effort="low", epochs=None if inputs.splits.train else 1)
     inputs = with_old_answers(inputs, old, tokenizer)
     tokenizer.add_types(inputs.types)
-    add_entries(model, tokenizer, inputs.entries)
+    add_tables(model, tokenizer, inputs.tables)
     train, dev = label_splits(model, tokenizer, inputs)
     raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=True) if inputs.texts else None
     if raw and not inputs.splits.train:
         epochs = Epochs(raw.draw(seed=0), redraw=raw.draw)
     else:
         epochs = Epochs(train, lead_in=raw.draw(settings.seed) if raw else None)
-    plan = plan_markers(model, tokenizer, epochs.dataset, dev, trained_types=old.config.lexicon_types)
+    ignored = choose_markers(model, tokenizer, epochs.dataset, dev, trained_types=old.config.lexicon_types)
     settings = complete_settings(settings, inputs, model, is_trained=True)
     freeze_lower_layers(model, settings)
 
-    objective = Rehearsal(objective_for(model, settings, plan), old, epochs.dataset.tokens)
-    model = run.fit(objective, tokenizer, epochs, settings, plan)
+    objective = Rehearsal(objective_for(model, settings), old, epochs.dataset.tokens)
+    model = run.fit(objective, tokenizer, epochs, settings)
     calibrate(model, dev)
     start.take_later_edits()
-    return Trained(model, {"ignored_types": plan.ignored} | (raw.facts(model) if raw else {}))
+    return Trained(model, {"ignored_types": ignored} | (raw.facts(model) if raw else {}))
 
 
 def boundary_from_labels(run: Run, inputs: Inputs) -> Trained:
     """Boundary-Enhanced NER, from labelled sentences."""
     settings, splits, parser = boundary.parse_splits(inputs.splits, boundary.complete_settings(run.settings))
     vectors = boundary.word_vectors(splits.train, settings, run.report)
-    tokenizer = boundary.new_tokenizer(splits.train, inputs.entries, vectors, parser)
+    tokenizer = boundary.new_tokenizer(splits.train, inputs.tables, vectors, parser)
     model = boundary.new_tagger(tokenizer, vectors, settings)
     train = label(splits.train, tokenizer, model.config.scheme, report=True)
 

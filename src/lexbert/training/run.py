@@ -25,7 +25,7 @@ from ..tokenization_lexbert import LexBertTokenizer
 from .cpu_kernels import CpuKernels
 from .inputs import Splits
 from .int8 import check_int8
-from .loop import Epochs, Loop, TaggingSetup, derived_seed
+from .loop import Epochs, Loop, derived_seed
 from .objectives import Objective
 from .plots import plot_training
 from .progress import Progress, Reporter
@@ -75,11 +75,11 @@ class Run:
         tokenizer: LexBertTokenizer,
         epochs: Epochs,
         settings: Settings,
-        setup: TaggingSetup | None = None,
+        window: int | None = None,
     ) -> Any:
-        """The main stage of every recipe. Return the best epoch's model, with its weights fixed."""
+        """Train, and return the best epoch's model. With `window`, that model reads at most so many tokens at once."""
         self._claim_folder()
-        self._tokenizer, loop = tokenizer, Loop(self, objective, epochs, settings, setup)
+        self._tokenizer, loop = tokenizer, Loop(self, objective, epochs, settings, window)
         loop.fit()
         self.settings, self._history, self._best_epoch = loop.settings, loop.state.history, loop.state.best_epoch
         return loop.averaged
@@ -95,12 +95,6 @@ class Run:
     def kernels(self) -> Iterator[None]:
         """Use the fastest kernels for training on this device."""
         with CpuKernels() if self.accelerator.device.type == "cpu" else nullcontext(), any_shape_attention():
-            yield
-
-    @contextmanager
-    def autocast_context(self) -> Iterator[None]:
-        """Use the run's precision and kernels, for a forward pass outside the main stage."""
-        with self.accelerator.autocast(), self.kernels():
             yield
 
     def _claim_folder(self) -> None:

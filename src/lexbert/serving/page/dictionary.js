@@ -96,6 +96,7 @@ function importControls(columns) {
     ...roles,
     h("label", {}, h("span", {}, t.typeOfAll), typeOfAll),
     labelledSelect("strength", t.strength, strengths, defaultStrength()),
+    h("label", {}, h("span", {}, t.tableName), h("input", { name: "table", autocomplete: "off" })),
     h("label.tick", {}, h("input", { name: "new_type", type: "checkbox", value: "true" }), t.newType),
   ];
 }
@@ -106,12 +107,21 @@ function importControls(columns) {
  * @param {{ dry_run: boolean }} options
  */
 function sendImport(file, choices, { dry_run }) {
-  const { sheet, all, strength, new_type } = choices;
+  const { sheet, all, strength, table, new_type } = choices;
   const roles = COLUMN_ROLES.flatMap((role) => {
     const column = choices[`as-${role}`];
     return column ? `${role}=${column.trim()}` : [];
   });
-  const query = { name: file.name, sheet, type: all?.trim(), strength, new_type, columns: roles.join(), dry_run };
+  const query = {
+    name: file.name,
+    sheet,
+    type: all?.trim(),
+    strength,
+    table,
+    new_type,
+    columns: roles.join(),
+    dry_run,
+  };
   return call("POST lexicon/import", query, file);
 }
 
@@ -123,8 +133,11 @@ async function importFile(file) {
     mayLackHeader: true,
     controls: ({ columns }) => importControls(columns),
     async preview(choices) {
-      const { read, added, entries } = await sendImport(file, choices, { dry_run: true });
-      return [h("p", {}, t.wouldImport(read, added)), h("div.scroll", {}, table(HEADER, entries.map(cells)))];
+      const trial = await sendImport(file, choices, { dry_run: true });
+      const { read, added, entries, removed, renamed, recoded, orphaned } = trial;
+      const replaces = trial.replaced ? t.wouldReplace(trial.table, removed, renamed, recoded, orphaned.length) : "";
+      const summary = h("p", {}, replaces + t.wouldImport(read, added));
+      return [summary, h("div.scroll", {}, table(HEADER, entries.map(cells)))];
     },
     async accept(choices) {
       const { added } = await sendImport(file, choices, { dry_run: false });

@@ -111,7 +111,8 @@ function drawFrame(view) {
 }
 
 /** @param {EditSummary} edit */
-function editText({ word, type, strength, removed, count }) {
+function editText({ word, type, strength, removed, count, is_table }) {
+  if (is_table) return removed ? `${word} · ${t.removed}` : word;
   const first = removed ? `${word} · ${t.removed} ${type}`.trim() : `${word} · ${t[strength]} ${type}`;
   return first + (count > 1 ? t.andMore(count - 1) : "");
 }

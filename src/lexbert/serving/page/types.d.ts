@@ -19,6 +19,7 @@ export interface Entity extends TypedSpan {
   name?: string;
   /** Replaces `id` and `name` if the word has several ids. */
   ids?: string[];
+  names?: string[];
 }
 
 /** One text of a collection. */
@@ -63,6 +64,20 @@ export interface LexiconChange {
 export interface EditSummary extends Required<Entry> {
   removed: boolean;
   count: number;
+  /** Then `word` is the name of the table. */
+  is_table: boolean;
+}
+
+export interface Imported {
+  read: number;
+  added: number;
+  entries: Entry[];
+  table: string;
+  replaced: boolean;
+  removed: number;
+  renamed: number;
+  recoded: number;
+  orphaned: Entry[];
 }
 
 export interface Collection {
@@ -194,9 +209,6 @@ export interface Routes {
   "POST preview": (query: { collection?: number; offset: number }, change: LexiconChange) => Preview;
   "GET lexicon": (query: Search) => Entry[];
   "PATCH lexicon": (query: Empty, change: LexiconChange) => Edited;
-  "POST lexicon/import": (
-    query: Upload & ImportOptions,
-    file: File,
-  ) => { read: number; added: number; entries: Entry[] };
+  "POST lexicon/import": (query: Upload & ImportOptions, file: File) => Imported;
   "POST lexicon/undo": () => Edited;
 }

@@ -252,11 +252,18 @@ const WORDS = {
   importFile: ["Import a file", "导入文件"],
   import: ["Import", "导入"],
   typeOfAll: ["Or one type for all", "或统一指定类型"],
+  tableName: ["Table name, if not the file's", "词表名称（默认为文件名）"],
+  /** @type {Message<[table: string, removed: number, renamed: number, recoded: number, orphaned: number]>} */
+  wouldReplace: [
+    (table, removed, renamed, recoded, orphaned) =>
+      `This replaces the table ${table}: ${n(removed)} removed, ${n(renamed)} renamed, ${n(recoded)} re-coded, and ${n(orphaned)} of your aliases left with no id. `,
+    (table, removed, renamed, recoded, orphaned) =>
+      `这将替换词表 ${table}：删除 ${n(removed)} 个，改名 ${n(renamed)} 个，改编码 ${n(recoded)} 个，另有 ${n(orphaned)} 个手动添加的别名将失去编码。`,
+  ],
   /** @type {Message<[read: number, added: number]>} */
   wouldImport: [
-    (read, added) =>
-      `${counted(read, "entry", "entries")} read, of which ${n(added)} will count. An import cannot be undone. The first ones:`,
-    (read, added) => `读到 ${n(read)} 个词条，其中 ${n(added)} 个将生效。导入无法撤销。前几条如下：`,
+    (read, added) => `${counted(read, "entry", "entries")} read, of which ${n(added)} will be new. The first ones:`,
+    (read, added) => `读到 ${n(read)} 个词条，其中 ${n(added)} 个是新增的。前几条如下：`,
   ],
   /** @type {Message<[count: number]>} */
   imported: [(count) => `Imported ${counted(count, "entry", "entries")}.`, (count) => `已导入 ${n(count)} 个词条。`],

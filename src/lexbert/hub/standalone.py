@@ -1,14 +1,15 @@
-"""What an export carries so that it runs without this package: the modules that it needs, a script, and a list."""
+"""The code that an export carries so that it runs without this package, and keeping a folder's code up to date."""
 
 import ast
 import re
-import shutil
-from collections.abc import Iterator
-from importlib.metadata import requires, version
+from collections.abc import Iterator, Mapping
 from importlib.util import resolve_name
 from pathlib import Path
 
-from ..hub.checkpoints import CORE, REQUIREMENTS_FILE, SCRIPT_FILE
+from ..checkpoint_code import is_outdated, upgrade_code
+from ..lexicon import Lexicon
+from ..lexicon_files import LEXICON_FILE, replacing
+from .checkpoints import CORE, REQUIREMENTS_FILE, SCRIPT_FILE
 
 PACKAGE = Path(__file__).parents[1]
 ENTRY_POINTS = ("onnx.runtime", "onnx.script")
@@ -41,12 +42,35 @@ if __name__ == "__main__":
 
 
 def add_standalone_code(folder: Path) -> None:
-    for file in _modules():
-        (target := folder / CORE / file.relative_to(PACKAGE)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, target)
-    texts = {f"{CORE}/__init__.py": _FRONT, SCRIPT_FILE: _SCRIPT, REQUIREMENTS_FILE: "".join(_requirements())}
-    for name, text in texts.items():
-        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+    _write(folder, core_files() | {SCRIPT_FILE: _SCRIPT.encode(), REQUIREMENTS_FILE: "".join(_requirements()).encode()})
+
+
+def core_files() -> dict[str, bytes]:
+    """By their paths in an export's folder."""
+    files = {f"{CORE}/{file.relative_to(PACKAGE).as_posix()}": file.read_bytes() for file in sorted(_modules())}
+    return files | {f"{CORE}/__init__.py": _FRONT.encode()}
+
+
+def has_outdated_core(folder: Path) -> bool:
+    return (folder / CORE).is_dir() and is_outdated(folder / CORE)
+
+
+def save_lexicon(lexicon: Lexicon, folder: Path) -> None:
+    """Save it in the folder of a checkpoint or an export. Code there that is too old to read it is replaced."""
+    upgrade_code(folder)
+    if has_outdated_core(folder):
+        files = core_files()
+        for file in set((folder / CORE).rglob("*.py")).difference(folder / name for name in files):
+            file.unlink()
+        _write(folder, files)
+    lexicon.save(folder / LEXICON_FILE)
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name in sorted(files, key=lambda name: name.endswith("checkpoint_code.py")):  # that one states the version
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name) as draft:
+            draft.write_bytes(files[name])
 
 
 def _modules() -> set[Path]:
@@ -72,6 +96,8 @@ def _imports(file: Path, package: str) -> Iterator[str]:
 
 def _requirements() -> Iterator[str]:
     """From the least version that this package states, to before the next that may break it. A copy gets no fixes."""
+    from importlib.metadata import requires, version  # slow to import, and an edit needs none
+
     stated = {re.split(r"[^\w-]", line)[0]: re.findall(r">=[\d.]+", line) for line in requires("lexbert") or ()}
     for name in LIBRARIES:
         major, minor = map(int, re.findall(r"\d+", version(name))[:2])

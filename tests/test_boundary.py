@@ -126,10 +126,10 @@ def test_an_entry_counts_by_its_bonus_and_a_curated_one_cuts_words(folder):
         return spans(tag(model, tokenizer, [text], parses=[words])[0])
 
     assert model.config.curated_bonus > model.config.bulk_bonus
-    assert found(Entry("苹果", "ORG", Strength.CURATED), curated_bonus=1, bulk_bonus=50) == []
-    assert found(Entry("苹果", "ORG", Strength.CURATED), curated_bonus=50) == [(3, 5, "ORG")]
+    assert found(Entry("苹果", "ORG", Strength.CURATED)) == []
+    assert found(Entry("苹果", "ORG", Strength.CURATED), bulk_bonus=50) == [(3, 5, "ORG")]
     assert found(Entry("苹果", "ORG", Strength.BULK), bulk_bonus=50) == [(3, 5, "ORG")]
-    assert (1, 3, "LOC") in found(Entry("们吃", "LOC", Strength.CURATED), curated_bonus=50)
+    assert (1, 3, "LOC") in found(Entry("们吃", "LOC", Strength.CURATED), bulk_bonus=50)
     assert found(Entry("们吃", "LOC", Strength.BULK), bulk_bonus=50) == []
 
 

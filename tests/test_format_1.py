@@ -30,12 +30,22 @@ def check(folder, record):
             then, tolerance = [entity for entity in then if entity["word"] != "济南"], 0.05
         then = [entity for entity in then if entity["score"] > 0.3]  # lower ones were raised on their way out
         found = [entity for entity in found if entity["score"] > 0.3]
+        if record["model"] != "boundary" and any(word in text for word in ("上海", "blue fern")):
+            continue  # an edit no longer reaches the encoder, so its scores differ. The next test has these texts
         same = [{key: entity[key] for key in ("start", "end", "entity_group", "word", "score")} for entity in found]
         assert same == [entity | {"score": pytest.approx(entity["score"], abs=tolerance)} for entity in then]
 
 
 def test_the_answers_and_the_lexicon_are_the_same(stored):
     check(*stored)
+
+
+def test_its_edits_still_count(stored):
+    folder, record = stored
+    answers = tag(*load(folder), record["texts"], parses=record["parses"])
+    for found, then in zip(answers, record["entities"], strict=True):
+        edited = [[e["word"] for e in side if e["word"] in ("上海", "blue fern")] for side in (found, then)]
+        assert edited[0] == edited[1]
 
 
 def test_they_survive_saving_again(stored):
@@ -62,6 +72,6 @@ def test_an_edit_brings_the_checkpoint_s_own_code_up_to_date(lexbert, stored, ro
 
 def test_a_refreshed_list_undoes_none_of_its_edits(lexbert, stored, tmp_path):
     folder, record = stored
-    (tmp_path / "list.txt").write_text("济南\tLOC\nBlue Fern\tLOC\n", "utf-8")
-    lexbert("lexicon", "add", folder, "--from", tmp_path / "list.txt", "--force")
+    (tmp_path / "list.txt").write_text("济南\tLOC\nBlue Fern\tLOC\n北京\tLOC\n", "utf-8")
+    assert lexbert("lexicon", "add", folder, "--from", tmp_path / "list.txt", "--force").code == 0
     assert {tuple(entry) for entry in record["lexicon"]} < {entry[:3] for entry in load(folder)[1].lexicon}

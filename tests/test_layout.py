@@ -85,7 +85,7 @@ def test_an_entry_point_names_each_module_that_the_config_has_not_brought(archit
 
 def test_the_card_lists_every_module_and_says_which_write():
     assert sorted(READING_ORDER) == sorted(FLAT)
-    writing = re.compile(r"\.(write_\w+|write(lines)?|unlink|rename|mkdir|touch)\((?!lists)|shutil\.|open\(\"[wa]")
+    writing = re.compile(r"\.(write_\w+|write(lines)?|unlink|rename|mkdir|touch)\((?!self)|shutil\.|open\(\"[wa]")
     assert {name for name in FLAT if writing.search((PACKAGE / f"{name}.py").read_text("utf-8"))} == set(WRITERS)
     assert not reached(*FLAT) & {"subprocess", "socket", "urllib", "http", "requests", "httpx", "httpx2"}
 

@@ -10,7 +10,7 @@ from tiny import not_on_windows
 
 from lexbert.lexicon import Lexicon
 from lexbert.lexicon_entries import Entry, LexiconError, Strength
-from lexbert.lexicon_files import LIST_HEADER as HEADER
+from lexbert.lexicon_files import TABLES_HEADER as HEADER
 from lexbert.lexicon_files import replacing
 
 
@@ -27,7 +27,7 @@ def test_format_1(tmp_path):
     assert brief(lexicon) == [("#1", "WORD", "bulk"), ("CT", "TEST", "force")]
     lexicon.add("青岛")
     lexicon.save(tmp_path / "old.txt")
-    assert (tmp_path / "old.txt").read_text("utf-8") == HEADER + "\n" + stored.partition("\n")[2]
+    assert (tmp_path / "old.txt").read_text("utf-8") == HEADER + "\n*\tmigrated\ttable\n#1\tWORD\tbulk\n"
     assert list(Lexicon.load(tmp_path / "old.txt")) == list(lexicon)
 
 
@@ -166,7 +166,7 @@ def test_saving_over_another_model_keeps_its_corrections_even_of_types_that_are_
     old.save(path)
     Lexicon([Entry("删", "A"), Entry("表", "A")], ["A"]).save(path)
     new = Lexicon.load(path, ["A"])
-    assert brief(new) == [("改", "B", "force"), ("新", "C", "curated"), ("表", "A", "bulk"), ("选", "B", "force")]
+    assert brief(new) == [("改", "B", "force"), ("新", "C", "curated"), ("表", "A", "bulk")]
     assert (new.rule_types, len(new.scan(["改选"], ["A"]))) == (["C"], 0)
 
 

@@ -122,19 +122,19 @@ def test_new_characters_start_from_their_lookalikes(build):
 
 
 @pytest.mark.parametrize("marking", ["v1", "v2", "fused"])
-def test_a_derived_bulk_marker_acts_like_the_curated_one(build, marking):
-    model, tokenizer = build(marking, curated_bonus=0.0)
+def test_only_a_bulk_entry_reaches_the_encoder_also_beneath_an_edit(build, marking):
+    model, tokenizer = build(marking)
 
-    def shift(strength):
-        lexicon = Lexicon([Entry("青岛", "ORG", strength)])
-        return text_logits(model, tokenizer, [TEXT], lexicon=lexicon)[0] - text_logits(model, tokenizer, [TEXT])[0]
+    def scores():
+        return model.score_tokens(tokenizer.read([TEXT])).tolist()
 
-    curated = shift("curated")
-    assert not torch.allclose(shift("bulk"), curated)
-    model.lexbert.derive_bulk_markers(["ORG"])
-    if marking == "fused":
-        model.lexbert.marker_embeddings.weight.data[8:12] *= 2
-    torch.testing.assert_close(shift("bulk"), curated)
+    plain = scores()
+    tokenizer.lexicon.add("青岛", "ORG")
+    assert scores() == plain
+    tokenizer.lexicon.add_list([Entry("青岛", "ORG")])
+    marked = scores()
+    tokenizer.lexicon = [Entry("青岛", "ORG")]
+    assert scores() == marked != plain
 
 
 def test_a_crf_changes_the_path_and_survives_saving(build, tmp_path):

@@ -6,11 +6,11 @@ from transformers import DataCollatorForTokenClassification, Trainer, TrainingAr
 from lexbert import Entry
 from lexbert.corpora.examples import Example
 from lexbert.lexicon_entries import Strength
-from lexbert.modeling_sampling import CURATED_RATE, LEXICON_DROPOUT, WRONG_PER_RIGHT
+from lexbert.modeling_sampling import LEXICON_DROPOUT
 from lexbert.spans import Span
 from lexbert.training.labelling import label
 
-BULK, CURATED = Strength.BULK.code, Strength.CURATED.code
+BULK = Strength.BULK.code
 TRAIN_NAMES, DEV_NAMES = [f"{n}港" for n in range(100, 300)], [f"{n}港" for n in range(300, 400)]
 
 
@@ -62,8 +62,7 @@ def rows(tokenizer, names):
 )
 def test_rare_names_are_covered_as_well_as_new_ones(dataset, words, has_dev, coverage):
     rates = shown(dataset(words, examples(TRAIN_NAMES), examples(DEV_NAMES) if has_dev else None))
-    assert rates[1, BULK] == pytest.approx(coverage * (1 - LEXICON_DROPOUT) * (1 - CURATED_RATE), rel=0.2)
-    assert rates[1, CURATED] == pytest.approx(CURATED_RATE, rel=0.2)
+    assert rates[1, BULK] == pytest.approx(coverage * (1 - LEXICON_DROPOUT), rel=0.2)
 
 
 def test_a_name_stays_visible_if_another_sentence_has_it_but_not_if_a_duplicate_does(dataset):
@@ -78,16 +77,11 @@ def test_a_bulk_marker_that_is_always_hidden_counts_as_untaught(dataset):
         assert sampler.types_without_bulk(train) == untaught
 
 
-def test_some_curated_matches_are_wrong(dataset):
-    rates = shown(dataset([], [Example("青岛和青岛啤酒", (Span(0, 2, "LOC"),))]), epochs=2000)
-    assert rates[3, CURATED] / rates[0, CURATED] == pytest.approx(WRONG_PER_RIGHT, rel=0.2)
-
-
 @pytest.mark.parametrize(("words", "coverage"), [(TRAIN_NAMES, 0), (TRAIN_NAMES[::2], 0.25)])
 def test_running_counts_stand_in_for_the_corpus(dataset, words, coverage):
     sampler, train = dataset(words, examples(TRAIN_NAMES), survey=False)
     rates = shares([sampler.draw(train.select(range(n % 200, n % 200 + 8)), n) for n in range(0, 1000, 8)])
-    assert rates[1, BULK] == pytest.approx(coverage * (1 - LEXICON_DROPOUT) * (1 - CURATED_RATE), rel=0.2)
+    assert rates[1, BULK] == pytest.approx(coverage * (1 - LEXICON_DROPOUT), rel=0.2)
 
 
 @pytest.mark.parametrize("surveyed", [False, True])
@@ -97,8 +91,7 @@ def test_the_stock_trainer_never_shows_a_dictionary_made_from_the_labels(build, 
     train = model.safe_dataset(train, rows(tokenizer, DEV_NAMES)) if surveyed else train
     arguments = TrainingArguments(tmp_path, num_train_epochs=2, save_strategy="no", disable_tqdm=True)
     Trainer(model, arguments, DataCollatorForTokenClassification(tokenizer), train).train()
-    bulk, curated = (model.lexbert.marker_embeddings.weight != initial)[:8].view(2, -1).any(dim=1)
-    assert (bulk, curated) == (False, True)
+    assert model.lexbert.marker_embeddings.weight.equal(initial)
 
 
 def test_the_stock_trainer_s_loss_has_one_scale_under_accumulation(build, tmp_path):

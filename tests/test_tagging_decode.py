@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexbert.lexicon_entries import Strength
+from lexbert.lexicon_entries import CURATED_IN_A_TABLE, Strength
 from lexbert.spans import Span, TagScheme, bio_labels, bounds_of
-from lexbert.tagging_decode import Decoder, Posterior, viterbi
+from lexbert.tagging_decode import Bonuses, Decoder, Posterior, legal_moves, viterbi
 from lexbert.tagging_read import Matches, Tokens
 
 SCHEME = TagScheme(bio_labels(["LOC", "ORG"]))
@@ -71,6 +71,7 @@ def test_extreme_scores_give_no_nan_and_no_illegal_entity():
 
 
 STATES = ["O", *(f"{place}-{name}" for name in SCHEME.types for place in "BIES")]
+CODES = {strength: strength.code for strength in Strength} | {"table": CURATED_IN_A_TABLE}
 seeds = st.integers(0, 2**32 - 1)
 thresholds = st.sampled_from([None, 0.01, 0.35, 0.9])
 
@@ -82,10 +83,12 @@ def scores_for(tags, margin=5.0):
 def decode(scores, bonus=0.0, threshold=None, blanks=(), continuations=(), **entries):
     """Planted scores, with no model. `entries` are spans under the names of their strengths."""
     index = np.arange(len(scores))
-    rows = [(*s[:2], SCHEME.types.index(s.type), Strength(name).code) for name, spans in entries.items() for s in spans]
+    rows = [(*s[:2], SCHEME.types.index(s.type), CODES[name]) for name, spans in entries.items() for s in spans]
     ids, continues = np.isin(index, blanks).astype(int), np.isin(index, continuations)
     tokens = Tokens(np.array([0, len(index)]), ids, index, index + 1, continues, 0 * index, Matches.of(rows))
-    return Decoder(SCHEME, SCHEME.types, blank_id=1, curated_bonus=bonus, threshold=threshold).decode(tokens, scores)[0]
+    return Decoder(
+        SCHEME, SCHEME.types, blank_id=1, bonuses=Bonuses(bonus, bonus, ["LOC"]), threshold=threshold
+    ).decode(tokens, scores)[0]
 
 
 @pytest.fixture(params=[None, 0.35], ids=["best path", "by probability"])
@@ -179,8 +182,47 @@ def test_a_longer_curated_word_wins_over_a_forced_one_inside_it(entities):
 
 def test_context_can_overrule_a_curated_word(entities):
     curated = [Span(0, 2, "ORG")]
-    assert entities(scores_for("O O", 1), bonus=3, curated=curated) == curated
-    assert entities(scores_for("O O", 2), bonus=3, curated=curated) == []
+    assert entities(scores_for("O O", 2), bonus=2.5, curated=curated) == curated
+    assert entities(scores_for("O O", 4), bonus=2.5, curated=curated) == []
+
+
+def test_an_edit_counts_for_more_than_a_table_and_a_long_word_for_more_than_a_short_one(entities):
+    short, long = [Span(0, 2, "ORG")], [Span(0, 4, "ORG")]
+    unsure = scores_for("O O", 4) + scores_for("B-ORG E-ORG", 3)
+    assert [entities(unsure, **{name: short}) for name in ("curated", "table")] == [short, []]
+    assert entities(scores_for("O O O O", 4) + scores_for("B-ORG I-ORG I-ORG E-ORG", 3.5), table=long) == long
+
+
+def test_a_bulk_entry_counts_in_decoding_only_if_its_type_has_no_markers(entities):
+    for name, expected in (("LOC", 1), ("ORG", 0)):
+        scores = scores_for("O O", 4) + scores_for(f"B-{name} E-{name}", 3)
+        assert len(entities(scores, bonus=3, bulk=[Span(0, 2, name)])) == expected
+
+
+@given(seeds, thresholds, st.sampled_from(["table", "bulk"]), st.data())
+def test_a_table_s_word_never_cuts_a_longer_name(seed, threshold, name, data):
+    scores = np.random.default_rng(seed).normal(size=(12, SCHEME.size)) * 4
+    before = [Span(*span[:3]) for span in decode(scores, threshold=threshold)]
+    longer = [span for span in before if span.end - span.start > 1]
+    inside = []
+    for start, end, _ in longer:
+        edges = st.lists(st.integers(start, end), min_size=2, max_size=2, unique=True).map(sorted)
+        inside += [Span(*own, "LOC") for own in [data.draw(edges)] if own != [start, end]]
+    assert [Span(*span[:3]) for span in decode(scores, 20.0, threshold, **{name: inside})] == before
+
+
+def test_an_edit_shortens_only_a_name_whose_edge_the_model_doubts(entities):
+    edit, whole = [Span(0, 2, "ORG")], scores_for("B-ORG I-ORG E-ORG", 8)
+    assert entities(whole, bonus=2.5, curated=edit) == [Span(0, 3, "ORG")]
+    assert entities(whole + scores_for("B-ORG E-ORG O", 7.8), bonus=2.5, curated=edit) == edit
+
+
+@given(seeds)
+def test_the_probability_of_a_given_span_is_the_one_that_the_search_finds(seed):
+    scores = np.random.default_rng(seed).normal(size=(7, SCHEME.size))
+    posterior = Posterior(scores, np.array([0, 3, 7]), legal_moves(SCHEME, None))
+    found = posterior.entities(SCHEME, 1e-6)
+    np.testing.assert_allclose(posterior.probabilities(found, SCHEME), found.score)
 
 
 def test_no_entity_starts_or_ends_on_white_space(entities):

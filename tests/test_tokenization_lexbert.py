@@ -30,10 +30,10 @@ def test_v1_marks_the_longest_match_and_v2_all_of_them(make):
     assert make("v2").tokenize("青岛港") == ["青", "岛", "港", "[LOC]", "[ORG]", "[WORD]"]
 
 
-def test_v1_prefers_a_curated_word_and_nests_equal_ones(make):
+def test_v1_nests_the_types_of_one_word(make):
     tokenizer = make("v1")
-    tokenizer.lexicon.update([("青岛", "LOC", "curated"), ("青岛", "ORG", "curated")])
-    assert tokenizer.tokenize("青岛港") == ["[LOC!]", "[ORG!]", "青", "岛", "[/ORG!]", "[/LOC!]", "港"]
+    tokenizer.lexicon.add_list([("青岛", "ORG")])
+    assert tokenizer.tokenize("青岛") == ["[LOC]", "[ORG]", "青", "岛", "[/ORG]", "[/LOC]"]
 
 
 def test_a_block_neither_adds_a_marker_nor_takes_one(make):

@@ -3,7 +3,6 @@ import logging
 import re
 import subprocess
 import sys
-from collections import Counter
 from xml.etree import ElementTree
 
 import datasets
@@ -14,14 +13,10 @@ from huggingface_hub import ModelCard
 from safetensors.torch import load_file
 from tiny import EIGHT_SENTENCES, MARKINGS, ROOT, killed_after, launch_two, records, run_card, spans, write_records
 
-from lexbert import Entry
+from lexbert import Entry, tag
 from lexbert.errors import InputError
-from lexbert.evaluation.predictions import predict
 from lexbert.loading import load
-from lexbert.modeling_sampling import CURATED_RATE, MatchSampler
-from lexbert.tagging import tag
 from lexbert.train import train
-from lexbert.training import curated_markers
 from lexbert.training.progress import Cancelled
 
 LEXICON = [Entry("青岛", "LOC"), Entry("苹果", "ORG"), Entry("天气")]
@@ -278,50 +273,36 @@ def test_bad_settings_leave_nothing_behind(run, tmp_path, options, message):
     assert not (tmp_path / "model").exists()
 
 
-@pytest.mark.parametrize(("lexicon", "rate"), [([], CURATED_RATE), ([*LEXICON, Entry("苹果公司", "ORG")], 0)])
-def test_marker_tokens_are_taught_last_only_where_a_dictionary_has_shown_them(run, monkeypatch, lexicon, rate):
-    rates, draw = [], MatchSampler.draw
-    monkeypatch.setattr(MatchSampler, "draw", lambda *given: rates.append(given[3]) or draw(*given))
-    run(marking="v2", lexicon=lexicon, train_on=records(EIGHT_SENTENCES + [(f"{t}好", g) for t, g in EIGHT_SENTENCES]))
-    assert (rates[0], rates[-1]) == (rate, rate or curated_markers.SHOWN)
-
-
-def test_the_last_stage_keeps_to_the_batch_size_and_favours_rare_types(run, monkeypatch):
-    batches, draw = [], MatchSampler.draw
-    monkeypatch.setattr(MatchSampler, "draw", lambda *given: batches.append(given[1:]) or draw(*given))
-    rows = [EIGHT_SENTENCES[0]] * 99 + [EIGHT_SENTENCES[3]] + [EIGHT_SENTENCES[4]] * 100
-    run(train_on=records(rows), batch_size=5, epochs=1)
-    assert max(len(batch.tokens) for batch, *_ in batches) == 5
-    lengths = Counter(n for batch, _, rate in batches if rate for n in batch.tokens.lengths.tolist())
-    common, rare, empty = (lengths[len(text)] / lengths.total() for text, _ in (rows[0], rows[99], rows[100]))
-    assert (common, rare, empty) == pytest.approx((0.9, 0.1, 0), abs=0.04)
-
-
-def test_epochs_are_scored_with_curated_entries_counting_as_bulk_ones(run, monkeypatch):
-    seen = []
-    monkeypatch.setattr(
-        "lexbert.training.run.predict", lambda *given: seen.append(given[0].lexbert.markers.clone()) or predict(*given)
+@pytest.mark.parametrize("marking", ["v2", "fused"])
+def test_a_type_with_no_dictionary_gets_no_markers_and_its_bulk_entries_count_in_decoding(run, tmp_path, marking):
+    run(
+        marking=marking,
+        train_on=records(EIGHT_SENTENCES + [(f"{t}好", g) for t, g in EIGHT_SENTENCES]),
+        lexicon=[Entry("青岛", "LOC")],
     )
-    run(epochs=1)
-    (bulk, curated), (kept, taught) = (markers.unbind(dim=1) for markers in seen)
-    assert bulk.any()
-    assert bulk.equal(curated)
-    assert kept[0].equal(bulk[0])
-    assert not taught[0].equal(curated[0])
+    model, tokenizer = load(tmp_path / "model")
+    assert model.config.unmarked_types == ["ORG"]
+    model.config.threshold, text = 0.01, "他在QRX科技上班"
+    inputs, scores = tokenizer(text)["input_ids"], model.score_tokens(tokenizer.read([text]))
+    tokenizer.lexicon.add_list([Entry("QRX科技", "ORG")])
+    assert tokenizer(text)["input_ids"] == inputs
+    assert (model.score_tokens(tokenizer.read([text])) == scores).all()
+    model.config.bulk_bonus = 30.0
+    assert "QRX科技" in [entity["word"] for entity in tag(model, tokenizer, [text])[0]]
 
 
-@pytest.mark.parametrize("stage", ["Training", "Learning edits"])
-def test_a_cancelled_run_resumes_to_the_weights_of_an_unbroken_one(run, tmp_path, stage, capsys):
+@pytest.mark.parametrize(("stage", "done"), [("Training", 3), ("Saving", 0)])
+def test_a_cancelled_run_resumes_to_the_weights_of_an_unbroken_one(run, tmp_path, stage, done, capsys):
     seen, options = [], {"batch_size": 3, "epochs": 2}
     run("unbroken", on_progress=seen.append, **options)
-    assert list(dict.fromkeys(p.stage for p in seen)) == ["Preparing", "Training", "Learning edits", "Saving"]
+    assert list(dict.fromkeys(p.stage for p in seen)) == ["Preparing", "Training", "Saving"]
     assert [(p.done, p.total, p.epoch) for p in seen if p.stage == "Training"] == [
         (step, 6, 1 + (step > 3)) for step in range(1, 7)
     ]
     assert "step/s" not in capsys.readouterr().err
 
     def cancel(progress):
-        if (progress.stage, progress.done) == (stage, 3):
+        if (progress.stage, progress.done) == (stage, done):
             raise Cancelled
 
     with pytest.raises(Cancelled):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import regex
 
-from .text import SURROGATE, fold, form_of, key_of, spelled, spellings
+from .text import SURROGATE, UNSPACED, fold, form_of, key_of, spelled, spellings
 
 UNTYPED = "WORD"
 MAX_WORD_LENGTH = 1000
@@ -28,6 +28,9 @@ MAX_REPEATS = 100_000  # the product of a pattern's counts, which the engine unr
 
 # With this, `\d+(g|gb)` goes on to its second choice in 8gb, where the first would end inside a word.
 _AT_AN_EDGE = r"(?!(?<=\p{Cased})\p{Cased}|(?<=\d)\d)"
+# To the engine, Chinese characters are letters, and there is no `\b` in 证件号A1. Here a script with no spaces has one.
+_BOUNDARY = rf"(?:\b|(?<={UNSPACED.pattern})|(?={UNSPACED.pattern}))"
+_BOUNDARIES = {r"\b": _BOUNDARY, r"\B": f"(?!{_BOUNDARY})"}
 
 MAX_ACRONYM = 4
 MAX_NEW_TYPES = 1000
@@ -159,6 +162,7 @@ def check_pattern(pattern: str, match_case: bool) -> None:
 def compile_pattern(pattern: str, match_case: bool) -> Any:
     """It is for normalized text, so its own characters are normalized too."""
     normal = regex.sub(r"\\?([^\0-\x7f])|\\.", lambda m: regex.escape(form_of(m[1], True)) if m[1] else m[0], pattern)
+    normal = regex.sub(r"\[(?:\\.|[^]\\])*\]|\\.", lambda m: _BOUNDARIES.get(m[0], m[0]), normal)  # outside any [set]
     repeats = 1
     for count in [*regex.findall(r"\)\{(\d+)", pattern), max(regex.findall(r"\{(\d+)", pattern), key=int, default=1)]:
         repeats *= max(int(count), 1)

@@ -85,7 +85,9 @@ class LexiconFiles:
             tables = same_tables.tables
             reader.checks.declare(_used(same_tables.new_types, tables))
         else:
-            tables = reader.tables(self.tables, only)
+            keys = {entry.key for entry in only or ()}
+            own = (entry for entry, _ in map(parse, corrections if keys else ()) if entry.key in keys)
+            tables = reader.tables(self.tables, None if only is None else [*only, *own])
         editing = Editing(Contents())
         for line in [*reader.edits_of_format_1, *corrections]:
             editing.record(*parse(line))

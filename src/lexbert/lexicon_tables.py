@@ -252,7 +252,10 @@ class Contents:
             for e in added
             if not any(e.is_same(old) and e.id == old.id and e.name in ("", old.name) for old in listed)
         )
-        entries += (e.without_concept() for e in listed if e.strength == Strength.BULK and e not in entries)
+        raised = [
+            new for old, new in zip(listed, entries, strict=False) if old.strength == Strength.BULK != new.strength
+        ]
+        entries += (TableEntry(*entry.without_concept())._replace(strength=Strength.BULK) for entry in raised)
         kept = []
         for entry in entries:
             is_blocked, rivals = any(map(entry.is_same, blocks)), [e for e in added if e.type != entry.type]
@@ -268,7 +271,10 @@ def _with_strength(entry: Entry, added: Sequence[Entry], listed: Sequence[Entry]
     """A table's entry, at the strength that a person gave its word, or else at its greatest in any table."""
     if edit := next((e for e in added if e.is_same(entry)), None):
         return Entry(*entry)._replace(strength=edit.strength, match_case=edit.match_case)
-    return entry._replace(strength=max((e.strength for e in listed if e.is_same(entry)), key=lambda s: s.code))
+    strength = max((e.strength for e in listed if e.is_same(entry)), key=lambda strength: strength.code)
+    forced_as = next((e.type for e in listed if e.strength == Strength.FORCE and e.is_same_word(entry)), None)
+    is_second_force = strength == Strength.FORCE and forced_as != entry.type
+    return entry._replace(strength=Strength.CURATED if is_second_force else strength)
 
 
 def _says_more(entry: Entry, other: Entry) -> bool:

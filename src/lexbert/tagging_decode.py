@@ -39,10 +39,10 @@ _LEAST_MOVE, _LEAST_SCORE = 1e-150, 1e-100
 
 Nests = Mapping[str, Sequence[str]]  # for a type, the types that can lie inside it
 
-LONGEST_EDIT, LONGEST_IN_A_TABLE = 12, 6  # further characters add no bonus
+LONGEST_EDIT, LONGEST_IN_A_TABLE = 12, 7  # further characters add no bonus
 # The share of its bonus with which an entry takes on an entity that the model finds in its place. Against a longer name
-# around it, a person's edit has little weight, and a table's word has none.
-AGAINST_A_LONGER_NAME, AGAINST_OTHERS = 0.17, 0.5
+# around it, a person's edit has little weight, and a table's word always gives way.
+AGAINST_A_LONGER_NAME, AGAINST_OTHERS = 0.16, 0.55
 MIN_THRESHOLD = 0.01  # decoding weighs up to 1 / threshold entities at each token
 
 
@@ -223,11 +223,12 @@ class Bonuses(NamedTuple):
         """`sizes` are the words' lengths, in Chinese characters or their like."""
         further = np.minimum(sizes, LONGEST_EDIT) - 2, np.minimum(sizes, LONGEST_IN_A_TABLE) - 2
         bonuses = {
-            Strength.CURATED.code: self.curated + 4.0 + 2.0 * further[0],
-            CURATED_IN_A_TABLE: self.bulk + 1.1 + 2.5 * further[1],
+            Strength.CURATED.code: self.curated + 3.0 + 2.5 * further[0],
+            CURATED_IN_A_TABLE: self.bulk + 1.2 + 1.5 * further[1],
             Strength.BULK.code: self.bulk + 0.5 + 1.0 * further[1],
         }
-        return np.select([matches.strength == code for code in bonuses], list(bonuses.values())).clip(0)
+        bonus: Floats = np.select([matches.strength == code for code in bonuses], list(bonuses.values()))
+        return bonus.clip(0)
 
 
 @dataclass(frozen=True)
@@ -331,8 +332,9 @@ class Decoder:
         is_inside = (found.start[rival] <= entries.start[entry]) & (entries.end[entry] <= found.end[rival])
         is_inside &= entries.length[entry] < found.length[rival]
         is_edit = entries.strength[entry] == Strength.CURATED.code
-        weight = np.where(is_inside, AGAINST_A_LONGER_NAME * is_edit, AGAINST_OTHERS) * bonus[entry]
-        is_kept[entry[np.log(chance[entry]) + weight < np.log(found.score[rival].clip(1e-300))]] = False
+        weight = np.where(is_inside, AGAINST_A_LONGER_NAME, AGAINST_OTHERS) * bonus[entry]
+        is_outweighed = np.log(chance[entry]) + weight < np.log(found.score[rival].clip(1e-300))
+        is_kept[entry[is_outweighed | is_inside & ~is_edit]] = False
 
         accepted = Candidates(entries.start, entries.end, entries.type, score)[is_kept]
         both = Candidates.joined([accepted, found])

@@ -89,7 +89,7 @@ def test_a_listing_can_be_added_to_another_model_or_used_for_one_run(lexbert, ch
     lexbert("lexicon", "remove", checkpoint, "--from", tmp_path / "all.tsv")
     assert found("北京", "--lexicon", tmp_path / "all.tsv") == [("北京", "ORG")]
     assert found("北京") == []
-    assert "stay so: 3" in lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "all.tsv").err
+    assert "stay so: 3" in lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "all.tsv", "--table=all.tsv").err
     lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "all.tsv", "--restore")
     assert lexbert("lexicon", "list", checkpoint).out == listing
 
@@ -98,7 +98,7 @@ def test_a_refreshed_list_keeps_the_corrections(lexbert, checkpoint, tmp_path):
     lexbert("lexicon", "add", checkpoint, "济南", "LOC", "--block")
     (tmp_path / "cities.txt").write_text("济南\n北京\n", "utf-8")
     added = lexbert("lexicon", "add", checkpoint, "--from", f"LOC={tmp_path / 'cities.txt'}")
-    assert (added.out, "kept as they were: 1" in added.err) == ("Added 北京 as LOC (curated)\n", True)
+    assert (added.out, "overrules: 1" in added.err) == ("Added 北京 as LOC (curated)\n", True)
     assert lexbert("lexicon", "list", checkpoint, "济").out == "济南\tLOC\tblock\n"
 
 
@@ -181,7 +181,8 @@ def test_help_and_edits_do_not_import_torch():
 def test_an_edit_says_what_it_replaced_and_when_a_word_claims_no_id(lexbert, checkpoint):
     lexbert("lexicon", "add", checkpoint, "苹果", "LOC", "--force")
     result = lexbert("lexicon", "add", checkpoint, "苹果", "ORG", "--force", "--id", "007")
-    assert (result.out, result.err) == ("Added 苹果 as ORG (force, id 007)\n", "This replaces 苹果 as LOC (force).\n")
+    assert result.out == "Added 苹果 as ORG (force, id 007)\n"
+    assert result.err == "This replaces 苹果 as LOC (force).\nNo entry had the id 007, so this is a new concept.\n"
     assert "ids 007, 008" in lexbert("lexicon", "add", checkpoint, "苹果", "ORG", "--force", "--id", "008").err
 
 
@@ -197,7 +198,7 @@ def test_a_listing_with_ids_and_patterns_reads_back(lexbert, checkpoint, tmp_pat
     lexbert("lexicon", "add", checkpoint, "CT", "ORG", "--id", "007", "--name", "C T", "--match-case")
     lexbert("lexicon", "add", checkpoint, r"\d+ mg", "ORG", "--pattern", "--block")
     (tmp_path / "all.tsv").write_text(listing := lexbert("lexicon", "list", checkpoint).out, "utf-8")
-    lexbert("lexicon", "add", other, "--from", tmp_path / "all.tsv")
+    lexbert("lexicon", "add", other, "--from", tmp_path / "all.tsv", "--table=lists")
     assert lexbert("lexicon", "list", other).out == listing
     assert "pass --pattern" in lexbert("lexicon", "remove", other, r"\d+ mg").err
     assert lexbert("lexicon", "remove", other, r"\d+ mg", "--pattern").code == 0

@@ -164,7 +164,7 @@ def test_a_text_that_an_edit_affects_has_one_of_the_differing_keys(words, word, 
     before, after = (Lexicon([Entry(each, "LOC") for each in words]) for _ in range(2))
     getattr(after, action)(word, "LOC")
     for text in [word, "好".join([*around, word]), "".join([*around, word, *around])]:
-        if before.fingerprint(text) != after.fingerprint(text):
+        if before.fingerprints([text]) != after.fingerprints([text]):
             assert any(key in key_of(text) for key in after.differing_keys(before))
 
 

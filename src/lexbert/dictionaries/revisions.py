@@ -13,7 +13,7 @@ from ..lexicon_entries import Entry, Strength, identifying
 from ..lexicon_tables import Concept, Table
 from . import split_spec
 
-SAME_TABLE_SHARE = 0.5  # two tables that share this much of the larger one's words or ids may be versions of one
+SAME_TABLE_SHARE = 0.5  # two tables that share more than this of the larger one's words or ids may be versions of one
 
 
 class AmbiguousTableError(InputError):
@@ -86,7 +86,7 @@ def _earlier_version(lexicon: Lexicon, entries: Sequence[Entry]) -> str | None:
         if {entry.type.casefold() for entry in entries} & set(map(str.casefold, table.types)):
             pairs = (keys, table.spellings.keys()), (ids, {concept.id for concept in table.concepts})
             shares[name] = max(len(new & old) / max(len(new), len(old), 1) for new, old in pairs)
-    return max((name for name in shares if shares[name] >= SAME_TABLE_SHARE), key=shares.__getitem__, default=None)
+    return max((name for name in shares if shares[name] > SAME_TABLE_SHARE), key=shares.__getitem__, default=None)
 
 
 def _revision(before: Lexicon, after: Lexicon, name: str, restored: Sequence[Entry] = ()) -> Revision:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from .text_traditional import SIMPLIFIED
+from .text_traditional import IDEOGRAPH_OF_RADICAL, SIMPLIFIED
 
 MAX_TEXT_LENGTH = 5_000_000
 
@@ -22,7 +22,7 @@ UNSPACED = re.compile(
 )
 
 _LOOKALIKES = {"·": "•‧・･∙⋅●", "'": "‘’‚‛ʼʹ′`´＇｀", '"': "“”„‟″「」『』", "-": "‐‑‒–—―−﹘﹣"}
-_SAME = SIMPLIFIED | {other: mark for mark, others in _LOOKALIKES.items() for other in others}
+_SAME = SIMPLIFIED | IDEOGRAPH_OF_RADICAL | {other: mark for mark, others in _LOOKALIKES.items() for other in others}
 _INVISIBLE = re.compile("[\u034f\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # besides control and format characters
 
 # Most characters have a form of one character. Those that do not are found by these stand-ins.

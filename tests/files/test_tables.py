@@ -2,19 +2,21 @@ import csv
 import io
 import os
 import threading
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import openpyxl
 import pyarrow.parquet
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from tiny import not_on_windows
 
+from lexbert.corpora import read_corpus
 from lexbert.errors import InputError
 from lexbert.files import workbooks
-from lexbert.files.cells import Sheet
+from lexbert.files.cells import Sheet, value_of
 from lexbert.files.sources import Source, open_source
 from lexbert.files.table_output import unguarded, write_table
 from lexbert.files.tables import read_table
@@ -26,7 +28,18 @@ tables = st.lists(st.tuples(cells.filter(str.strip), cells).map(list), min_size=
 
 
 def rows_of(source):
-    return [list(row) for _, row in read_table(source, lambda row: sum(cell in HEADER for cell in row)).rows]
+    table = read_table(source, lambda row: sum(cell in HEADER for cell in row))
+    return [list(map(value_of, row)) for _, row in table.rows]
+
+
+@contextmanager
+def unless_ambiguous():
+    """A cell whose lines each look like a row is refused, and never misread."""
+    try:
+        yield
+    except InputError as error:
+        assume("each looks like a row" not in str(error))
+        raise
 
 
 def read(path):
@@ -54,13 +67,15 @@ def test_any_csv_reads_back(rows, delimiter, quoting, titled):
     file = io.StringIO()
     rows = [["A title, with; marks", ""]] * titled + [HEADER, *rows]
     csv.writer(file, delimiter=delimiter, quoting=quoting).writerows(rows)
-    assert rows_of(Source(io.BytesIO(file.getvalue().encode("utf-8-sig")), "in")) == rows
+    with unless_ambiguous():
+        assert rows_of(Source(io.BytesIO(file.getvalue().encode("utf-8-sig")), "in")) == rows
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
 @given(rows=tables)
 def test_what_is_written_reads_back(tmp_path_factory, suffix, rows):
-    found = read(write(tmp_path_factory.getbasetemp() / f"table{suffix}", rows))
+    with unless_ambiguous():
+        found = read(write(tmp_path_factory.getbasetemp() / f"table{suffix}", rows))
     restore = unguarded if suffix.endswith("sv") else lambda cell: cell or ""
     assert [list(map(restore, row)) for row in found] == [HEADER, *rows]
 
@@ -128,6 +143,7 @@ def test_a_sheet_is_chosen_only_if_the_others_are_notes(tmp_path):
     assert read(f"{path}#new") == [HEADER, [1, 2]]
     with pytest.raises(InputError, match=r"which sheet to read.*'old', 'new'.*a#b.xlsx#old"):
         read(path)
+    assert read(f"{path}#3") == read(f"{path}#new")
     with pytest.raises(InputError, match="there is no sheet 'newer'"):
         read(f"{path}#newer")
 
@@ -141,3 +157,37 @@ def test_a_binary_table_from_a_pipe_or_cut_short(tmp_path, suffix):
     assert read(tmp_path / "pipe") == [HEADER, ["a", 1]]
     with pytest.raises(InputError, match=r"^cut: .* again"):
         rows_of(Source(io.BytesIO(data[:-40]), "cut"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'key\tvalue\n1\t"咳嗽\n2\t口服达喜\n3\t伤口长2"\n',
+        'key,value\r\nA9,"咳嗽\r\n\r\nA10,口服达喜\r\nA11,伤口长2"\r\n',
+        'value\tkey\n"咳嗽\t内科\n伤口长2"\t外科\n',
+    ],
+)
+def test_two_stray_quotation_marks_do_not_swallow_rows(text):
+    with pytest.raises(InputError, match=r"^in:2: a quotation mark makes one row of the lines 2 to"):
+        rows_of(Source(io.BytesIO(text.encode()), "in"))
+
+
+@pytest.mark.parametrize("cell", ["Dear Ann,\nThanks", "Fever\nNo cough, no rash", "咳嗽\n发热\t三天\n无皮疹"])
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_text_of_several_lines_is_one_cell(tmp_path, cell, suffix):
+    assert read(write(tmp_path / f"t{suffix}", [["1", cell]])) == [HEADER, ["1", cell]]
+
+
+def test_a_huge_cell_is_named():
+    data = b"key,value\n1," + b"a" * (csv.field_size_limit() + 1)
+    with pytest.raises(InputError, match=r"^in:2: a cell has over 5,000,000 characters"):
+        rows_of(Source(io.BytesIO(data), "in"))
+
+
+@pytest.mark.parametrize("reader", [read, read_corpus])
+@pytest.mark.parametrize("kind", [pyarrow.date32(), pyarrow.timestamp("s")])
+def test_a_parquet_date_out_of_range_is_named(tmp_path, reader, kind):
+    far = pyarrow.array([2 ** (kind.bit_width // 2 + 10)], kind)
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["好"], "until": far}), tmp_path / "t.parquet")
+    with pytest.raises(InputError, match=r"t\.parquet: the column 'until' has a value that cannot be read"):
+        reader(tmp_path / "t.parquet")

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 
 import pytest
@@ -8,6 +9,7 @@ from tiny import not_on_windows
 
 from lexbert.errors import InputError
 from lexbert.files import text as files
+from lexbert.files.sources import Source
 from lexbert.files.text import decode, read_text, split_lines
 
 SHORT_TEXTS = [
@@ -42,7 +44,7 @@ def test_valid_utf8_is_utf8_however_noisy(text):
 @pytest.mark.parametrize(
     ("data", "advice"),
     [
-        (b"PK\x03\x04" + b"a" * 20, "Save the sheet as CSV"),
+        (b"PK\x03\x04" + b"xl/workbook.xml", "Save the sheet as CSV"),
         (gzip.compress(b"word", mtime=0), "Unpack it"),
         (bytes(range(256)), "Save it again as UTF-8"),
         ("word\tLOC".encode("utf-16-le"), "Save it again as UTF-8"),
@@ -93,3 +95,9 @@ def test_size_limit_holds_for_files_and_pipes(tmp_path, monkeypatch):
 )
 def test_lines_end_only_at_lf_and_cr(text, lines):
     assert split_lines(text) == lines
+
+
+@pytest.mark.parametrize("text", ["药品,价格\r\n布洛芬,€12\r\n", "售价5€", "name,price\naspirin,€12\n", "纮€纮,亐"])
+def test_the_euro_of_windows_gbk(text):
+    data = b"\x80".join(part.encode("gbk") for part in text.split("€"))
+    assert decode(data, "in") == Source(io.BytesIO(data), "in").text().read() == text

@@ -128,8 +128,8 @@ def test_a_field_chooses_among_text_columns(field):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("标题,详情\n青岛,他去了青岛", "1: cannot tell which of the columns '标题', '详情' .* --field '详情'"),
-        ("text,text\n青岛,他去了青岛", "--field 2"),
+        ("标题,详情\n青岛,他去了青岛", "1: cannot tell which of the columns '标题', '详情' .* --field \"详情\""),
+        ("text,text\n青岛,他去了青岛", '--field "2"'),
         ("他去了青岛\n从济南回北京", "1: cannot tell whether '他去了青岛' is a heading or a text"),
         ("1,好\n2,从济南回北京", "1: cannot tell whether '好' is a heading"),
         ("id,text\n1,a\n2,one, two", "3: this row has more cells"),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..errors import InputError
+from ..files.parquet import columns_of
 from ..files.text import StrPath, split_lines
 
 NumberedRows = Iterator[tuple[int, Any]]
@@ -44,7 +45,9 @@ def parquet_rows(data: bytes, path: StrPath) -> NumberedRows:
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"this Parquet file is damaged ({error}). Download or export it again.", path) from None
     metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-    rows = (row for batch in table.to_batches(1024) for row in batch.to_pylist())
+    values = (cells for batch in table.to_batches(1024) for cells in zip(*columns_of(batch, path), strict=True))
+    names = table.column_names
+    rows = (dict(zip(names, cells, strict=True)) for cells in values)
     return _with_label_names(rows, metadata.get("info", {}).get("features", {}))
 
 

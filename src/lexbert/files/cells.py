@@ -4,8 +4,11 @@ import datetime
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
+
+from .number_formats import shown
 
 # The number of a line or of a sheet's row, and its cells. Those of CSV are text. The others keep their own types.
 Row = tuple[int, Sequence[Any]]
@@ -20,11 +23,36 @@ class Sheet(NamedTuple):
     types: Mapping[str, Any] = MappingProxyType({})
 
 
+@dataclass(slots=True, eq=False)
+class Formatted:
+    """A workbook's number that its format may show otherwise, as `0.00` shows 250.1."""
+
+    value: float
+    code: str
+
+
+@dataclass(slots=True, eq=False)
+class Lost:
+    """A cell whose contents the workbook has not kept. That is an error only for a reader that needs them."""
+
+    value: Any  # what is left
+    problem: str
+
+
+def value_of(cell: Any) -> Any:
+    return cell.value if type(cell) in (Formatted, Lost) else cell
+
+
 def as_text(cell: Any) -> str:
+    """The cell as it is shown."""
     if isinstance(cell, str):
         return cell
     if cell is None:
         return ""
+    if isinstance(cell, Formatted):
+        return shown(cell.value, cell.code)
+    if isinstance(cell, Lost):
+        return as_text(cell.value)
     if isinstance(cell, float):  # pandas stores whole numbers so beside an empty cell, and that as NaN
         return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
     if isinstance(cell, bool | list | dict):

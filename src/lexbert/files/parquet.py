@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .cells import Row, Sheet, storable
+from .cells import Row, Sheet, storable, value_of
 from .sources import Source
+from .text import StrPath
 
 ROWS_PER_BATCH = 10_000
 
@@ -35,11 +36,24 @@ def rows(source: Source) -> Iterator[Row]:
         source.size, source.position = file.metadata.num_rows, 0
         yield 0, file.schema_arrow.names
         for batch in file.iter_batches(ROWS_PER_BATCH):
-            for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            for cells in zip(*columns_of(batch, source.name), strict=True):
                 source.position += 1
                 yield source.position, cells
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"this Parquet file is damaged ({error}). Export it again.", source.name) from None
+
+
+def columns_of(batch: Any, file: StrPath) -> Iterator[list[Any]]:
+    """The values in each column of Arrow's batch of rows."""
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        try:
+            yield column.to_pylist()
+        except (OverflowError, ValueError) as error:
+            raise InputError(
+                f"the column {name!r} has a value that cannot be read, such as a date after the year 9999 ({error}). "
+                "Export that column as text, or leave it out.",
+                file,
+            ) from None
 
 
 def column_types(source: Source) -> list[Any]:
@@ -75,4 +89,4 @@ def write(path: Path, sheet: Sheet) -> None:
 def _batches(sheet: Sheet) -> Iterator[list[tuple[Any, ...]]]:
     remaining = iter(sheet.rows())
     while batch := list(islice(remaining, ROWS_PER_BATCH)):
-        yield list(zip(*batch, strict=True))
+        yield [tuple(map(value_of, cells)) for cells in zip(*batch, strict=True)]

@@ -1,6 +1,5 @@
 """An open file or pipe, and what its first bytes say about it."""
 
-import codecs
 import io
 import os
 import sys
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from ..errors import InputError
-from .text import StrPath, encoding_of, open_file
+from .other_formats import refuse_markup
+from .text import MARK_DAMAGE, StrPath, encoding_of, open_file
 
 Kind = Literal["text", "workbook", "parquet"]
 
@@ -19,8 +19,8 @@ HEAD_BYTES = 2**20  # the encoding and the format are told from this much
 
 _SIGNATURES: dict[bytes, Kind] = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1\x15": "parquet"}
 
-# A surrogate can come from no valid bytes, so it marks the lines that had others.
-codecs.register_error("lexbert-mark", lambda error: ("\udfff", error.end))
+# Many systems export text under a workbook's name.
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx")
 
 
 class Source:
@@ -35,20 +35,23 @@ class Source:
         self.is_interactive = stream.isatty()
         self._head = b"" if self.is_interactive else stream.read(HEAD_BYTES)
         self.kind: Kind = next((kind for mark, kind in _SIGNATURES.items() if self._head.startswith(mark)), "text")
-        self.is_spreadsheet = self.kind != "text" or self.suffix in (".csv", ".tsv")
+        self.is_spreadsheet = self.kind != "text" or self.suffix in _TABLE_SUFFIXES
         self.start = ""
+        self.merged_across: dict[int, list[range]] = {}  # by a sheet's row, the cells that are merged into one
+        self.hides_formats = False  # as a workbook other than .xlsx does
         if sheet is not None and self.kind != "workbook":
             raise InputError(f"this is not a workbook, so it has no sheets. Leave out #{sheet}.", name)
         if self.kind == "text":
             whole = _whole_characters(self._head)
             self._encoding = sys.stdin.encoding if self.is_interactive else encoding_of(whole, name)
-            self.start = whole.decode(self._encoding).removeprefix("\ufeff")
+            self.start = whole.decode(self._encoding, MARK_DAMAGE).removeprefix("\ufeff")
+            refuse_markup(self.start, name)
         elif not stream.seekable():
             self.stream = io.BytesIO(self._head + stream.read())
 
     def text(self, newline: str | None = "") -> IO[str]:
         """All of the text, with a surrogate in the place of any bytes that are not in its encoding."""
-        return io.TextIOWrapper(io.BufferedReader(_Replayed(self._head, self)), self._encoding, "lexbert-mark", newline)
+        return io.TextIOWrapper(io.BufferedReader(_Replayed(self._head, self)), self._encoding, MARK_DAMAGE, newline)
 
 
 @contextmanager

@@ -9,13 +9,14 @@ from typing import IO, Any
 from ..errors import InputError
 from ..lexicon_files import replacing
 from . import parquet, workbooks
-from .cells import Sheet, as_text
+from .cells import Formatted, Sheet, as_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 # A spreadsheet runs a cell that starts like a formula, in either width, unless an apostrophe comes first.
 # Text that has the apostrophe already gets another, so that `unguarded` can tell the two apart.
 _FORMULA = re.compile(r"(?![-+]?[\d.]+(?:[eE][-+]?\d+)?\Z)'*\s*[-=+@＝＋－＠]")
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 def is_table(path: Path) -> bool:
@@ -52,5 +53,8 @@ def unguarded(cell: str) -> str:
 def _guarded(cell: Any) -> Any:
     if cell is None or type(cell) in (int, float):
         return cell
+    if isinstance(cell, Formatted):  # the zero of 250.10 is kept, but no digit is rounded away
+        text = as_text(cell)
+        return text if _DECIMAL.fullmatch(text) and float(text) == cell.value else cell.value
     text = as_text(cell)
     return "'" + text if _FORMULA.match(text) else text

@@ -2,6 +2,7 @@
 
 import csv
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -18,6 +19,9 @@ logger = logging.getLogger(__name__)
 DELIMITERS = "\t,;|"
 TOP_ROWS = 200
 MAX_TITLE_ROWS = 10
+MAX_SAMPLE_LENGTH = 100_000  # of a line, while the delimiter is sought, so that no cell is over csv's limit
+
+_DIGITS = re.compile(r"\d+")
 
 # How many of a row's cells the caller knows as headings.
 CountHeadings = Callable[[Sequence[str]], int]
@@ -80,33 +84,58 @@ def _find_header(top: Sequence[Row], count_headings: CountHeadings) -> int | Non
 def _text_rows(
     source: Source, count_headings: CountHeadings, delimiters: str, comments: tuple[str, ...]
 ) -> Iterator[Row]:
-    last = ""
+    row_lines: list[str] = []  # those of the row that is being read
 
     def cleaned(lines: Iterable[str]) -> Iterator[str]:
-        nonlocal last
         for line in lines:
-            last = line.removeprefix("\ufeff")  # files joined end to end keep their byte order marks
-            yield "\n" if last.startswith(comments) else last
+            line = line.removeprefix("\ufeff")  # files joined end to end keep their byte order marks
+            row_lines.append(line)
+            yield "\n" if line.startswith(comments) else line
 
     text = source.text()
     first = list(islice(text, TOP_ROWS))
-    sample = [line for line in cleaned(first) if line.strip()]
+    sample = [line[:MAX_SAMPLE_LENGTH] for line in cleaned(first) if line.strip()]
     delimiter = _delimiter(sample, count_headings, delimiters)
     padded = delimiter != "\t" and all(f"{delimiter} " in line for line in sample if delimiter in line)
     reader = csv.reader(cleaned(chain(first, text)), delimiter=delimiter, skipinitialspace=padded, strict=True)
     while True:
         number = reader.line_num + 1
+        row_lines.clear()
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
-            if reader.line_num > number or "expected after" not in str(error):
+            if "field limit" in str(error):
+                message = f"a cell has over {MAX_TEXT_LENGTH:,} characters. Split it, or close its quotation marks."
+                raise InputError(message, source.name, number) from None
+            if len(row_lines) > 1 or "expected after" not in str(error):
                 message = f"cannot read this row ({error}). Check its quotation marks."
                 raise InputError(message, source.name, number) from None
-            cells = last.rstrip("\r\n").split(delimiter)  # as in `"Blue" Fern`: people and scripts do not quote
+            cells = row_lines[0].rstrip("\r\n").split(delimiter)  # as in `"Blue" Fern`: people and scripts do not quote
+        if len(row_lines) > 1 and _look_like_rows(row_lines, delimiter, len(cells)):
+            raise InputError(
+                f"a quotation mark makes one row of the lines {number} to {reader.line_num}, though each looks like a "
+                "row. If they are rows, delete the mark. If they are one, save the table as .xlsx.",
+                source.name,
+                number,
+            )
         if "".join(cells).strip():
             yield number, cells
+
+
+def _look_like_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
+    """Whether each line has all the cells of a row, as when a text starts with `"` and a later one ends in it.
+
+    A text of several lines may well have a comma in each, so then one column must be alike too, as ids are.
+    """
+    rows = [line.rstrip("\r\n").split(delimiter) for line in lines if line.strip()]
+    if width < 2 or any(len(cells) != width for cells in rows):
+        return False
+    full_columns = [cells for cells in zip(*rows, strict=True) if all(cell.strip('" ') for cell in cells)]
+    if delimiter == "\t":
+        return bool(full_columns)
+    return any(len({_DIGITS.sub("0", cell) for cell in cells}) == 1 for cells in full_columns)
 
 
 def _delimiter(lines: Sequence[str], count_headings: CountHeadings, delimiters: str) -> str:

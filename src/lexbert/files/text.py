@@ -1,13 +1,16 @@
 """From a user's file to its text and lines."""
 
+import codecs
 import io
 import math
 import os
 import re
+from typing import Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from ..errors import InputError
+from .other_formats import binary_format
 
 StrPath = str | os.PathLike[str]
 
@@ -19,12 +22,18 @@ _MAX_CHAOS = {"utf_8": math.inf, "utf_16": math.inf, "gb18030": 0.3, "cp1252": -
 # The common Chinese characters are two high bytes. Accents mostly come alone, or else between two letters.
 _LIKE_ACCENTS = re.compile(rb"(?<![\x80-\xff])(?:[\x80-\xff]{2})*+[\x80-\xff]|[a-z][\x80-\xff]{2}[a-z]")
 
-_BINARY_FORMATS = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive. Save the sheet as CSV, or unpack the archive",
-    b"\xd0\xcf\x11\xe0": "an Excel or Word document. Save it as CSV or as plain text",
-    b"\x1f\x8b": "a gzip archive. Unpack it first",
-    b"%PDF-": "a PDF document. Save its contents as plain text",
-}
+# The name of an error handler. A surrogate can come from no valid bytes, so it marks the lines that had others.
+MARK_DAMAGE = "lexbert-mark"
+_WINDOWS_EURO = b"\x80"  # Windows writes € so in GBK, and Python's codec lacks it
+
+
+def _mark_damage(error: Any) -> tuple[str, int]:
+    if error.encoding == "gb18030" and error.object.startswith(_WINDOWS_EURO, error.start):
+        return "€", error.start + 1
+    return "\udfff", error.end
+
+
+codecs.register_error(MARK_DAMAGE, _mark_damage)
 
 
 def open_file(path: StrPath) -> io.BufferedReader:
@@ -59,23 +68,29 @@ def read_text(path: StrPath) -> str:
 
 def decode(data: bytes, name: str) -> str:
     """Turn UTF-8, UTF-16 or GB18030 into text without a byte order mark. `name` says in errors where it came from."""
-    return data.decode(encoding_of(data, name)).removeprefix("\ufeff")
+    return data.decode(encoding_of(data, name), MARK_DAMAGE).removeprefix("\ufeff")
 
 
 def encoding_of(data: bytes, name: str) -> str:
-    for signature, advice in _BINARY_FORMATS.items():
-        if data.startswith(signature):
-            raise InputError(f"this is not text but {advice}.", name)
-    encodings = [name for name in _MAX_CHAOS if name != "cp1252" or _LIKE_ACCENTS.search(data)]
-    # Tag columns and emoji look like noise beside prose, and the default threshold would turn down their valid UTF-8.
-    matches = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    if advice := binary_format(data):
+        raise InputError(f"this is not text but {advice}.", name)
     # Most byte strings are valid in the older encodings, while few are valid Unicode by accident.
-    match = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
+    if (match := _best_match(data, ["utf_8", "utf_16"])) is None:
+        # In GBK, `@` is valid wherever the byte of the euro is: by itself, and as the second of a character.
+        plain = data.replace(_WINDOWS_EURO, b"@")
+        match = _best_match(plain, ["gb18030", "cp1252"] if _LIKE_ACCENTS.search(plain) else ["gb18030"])
     if match is None or match.chaos > _MAX_CHAOS[match.encoding] or 10 * str(match).count("\0") > len(data):
         raise InputError(
-            "this is not text in UTF-8, UTF-16 or GB18030, or it is damaged. Save it again as UTF-8.", name
+            "this is not text in UTF-8, UTF-16 or GB18030, or it is damaged. Save it again as UTF-8. "
+            "If it is in a program's own format, export it from that program as CSV or plain text.",
+            name,
         )
     return match.encoding
+
+
+def _best_match(data: bytes, encodings: list[str]) -> CharsetMatch | None:
+    # Tag columns and emoji look like noise beside prose, and the default threshold would turn down their valid UTF-8.
+    return from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False).best()
 
 
 def split_lines(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import InputError
 from ..text import fold
 from .cells import Row
+from .quoting import name_or_number
 from .tables import MAX_TITLE_ROWS, find_columns, listed
 
 DEFAULT_FIELD = "text"
@@ -45,6 +46,11 @@ def check_is_header(header: Sequence[str], below: Sequence[Sequence[str]], colum
         )
 
 
+def continues_header(header: Sequence[str], under: Sequence[str], column: int) -> bool:
+    """Whether the next row is the header's second: the heading of the texts is merged down into it, or repeated."""
+    return bool(header[column]) and list(under[column : column + 1]) == [header[column]]
+
+
 def text_column(header: Sequence[str], below: Sequence[Sequence[Any]], field: str) -> int:
     """The column that `field` names. By default, the only one with a usual heading, or else the only one with prose."""
     columns = find_columns(header, field)
@@ -60,10 +66,10 @@ def text_column(header: Sequence[str], below: Sequence[Sequence[Any]], field: st
     if field != DEFAULT_FIELD and not columns:
         raise InputError(f"there is no column {field!r}, only {listed(header)}. Give one of them as --field.")
     example = max(columns, default=0, key=lambda index: sum(len(str(c[index])) for c in below if index < len(c)))
-    name = header[example] if find_columns(header, header[example]) == [example] and header[example] else example + 1
+    argument = f'"{name_or_number(header, example)}"'
     raise InputError(
         f"cannot tell which of the columns {listed(header)} holds the texts. "
-        f"Name just that one {DEFAULT_FIELD!r}, or choose it, as with --field {name!r}."
+        f"Name just that one {DEFAULT_FIELD!r}, or choose it, as with --field {argument}."
     )
 
 

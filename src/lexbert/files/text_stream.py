@@ -13,12 +13,19 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..text import MAX_TEXT_LENGTH, SURROGATE
 from . import parquet
-from .cells import as_text
+from .cells import Lost, as_text, value_of
 from .json_lines import escaped, parse_object, to_json
 from .sources import Source, open_source
 from .tables import TOP_ROWS, Table, log_titles, read_table
 from .text import StrPath, split_lines
-from .text_columns import DEFAULT_FIELD, check_is_header, count_headings, text_column, unfamiliar_header
+from .text_columns import (
+    DEFAULT_FIELD,
+    check_is_header,
+    continues_header,
+    count_headings,
+    text_column,
+    unfamiliar_header,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +33,7 @@ MAX_LINE_LENGTH = 8 * MAX_TEXT_LENGTH  # JSON can take six characters to spell o
 
 _JSON_DOCUMENT = re.compile(r'\s*(\[\s*(\{\s*"|"[^"]*"\s*[,\]])|\{\s*[\r\n]\s*")')
 _HEADER_WITH_TEXT = re.compile(r"(?=\w*[\t,;])(\w*[\t,;])*text([\t,;]\w*)*[\r\n]")
-_encode_row = json.JSONEncoder(ensure_ascii=False, default=as_text).encode
+_encode_row = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=as_text).encode
 
 
 class Line(NamedTuple):
@@ -121,6 +128,9 @@ class TableTexts(JsonTexts):
                 check_is_header(header, below, self._column)
         except InputError as error:
             raise InputError(str(error), self.name, line or None) from None
+        if below and len(header) > 1 and continues_header(header, below[0], self._column):
+            header = [lower or upper for upper, lower in zip_longest(header, below[0], fillvalue="")]
+            self._header += 1
         self.columns = _distinct(header)
         self.field = self.columns[self._column]
         log_titles(source, table.top[: self._header])
@@ -132,16 +142,18 @@ class TableTexts(JsonTexts):
                 error = "this row has more cells than the header. Put quotation marks around a cell with a separator."
                 yield Line(number, _encode_row(cells), error)
             else:
-                # JSON has no NaN, which pandas stores for an empty cell.
-                finite = [None if type(cell) is float and not math.isfinite(cell) else cell for cell in cells]
-                record = dict(zip_longest(self.columns, finite[: len(self.columns)]))
-                record[self.field] = as_text(record[self.field])
-                yield Line(number, _encode_row(record))
+                values = cells if self.source.kind == "text" else [c if type(c) is str else _in_json(c) for c in cells]
+                record = dict(zip_longest(self.columns, values[: len(self.columns)]))
+                text = cells[self._column] if self._column < len(cells) else ""
+                record[self.field] = as_text(text)
+                yield Line(number, _encode_row(record), text.problem if type(text) is Lost else None)
 
     def typed_records(self) -> Iterator[dict[str, Any]]:
         """The rows of a workbook or of Parquet once more, with the dates and decimals that JSON holds only as text."""
         table: Table = self._read_table()
-        return (dict(zip(self.columns, cells, strict=True)) for _, cells in islice(table.rows, self._header + 1, None))
+        for _, cells in islice(table.rows, self._header + 1, None):
+            values = (cell.value if type(cell) is Lost else cell for cell in cells)
+            yield dict(zip(self.columns, values, strict=True))
 
     def arrow_types(self) -> dict[str, Any]:
         is_parquet = self.source.kind == "parquet"
@@ -171,6 +183,12 @@ def is_json_lines(source: Source) -> bool:
     lines = _first_lines(source)
     objects = sum(bool(re.match(r"\{\s*[\"'].*[\"']\s*:", line[:1000])) for line in lines)
     return source.kind == "text" and (suffix in (".jsonl", ".ndjson", ".json") or 2 * objects >= max(len(lines), 1))
+
+
+def _in_json(cell: Any) -> Any:
+    """JSON has no NaN, which pandas stores for an empty cell."""
+    value = value_of(cell)
+    return None if type(value) is float and not math.isfinite(value) else value
 
 
 def _first_lines(source: Source) -> list[str]:

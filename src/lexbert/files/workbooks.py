@@ -2,31 +2,37 @@
 
 import logging
 import math
-import re
 import tempfile
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from ..errors import InputError
-from .cells import Row, Sheet, storable
+from .cells import Formatted, Lost, Row, Sheet, storable
+from .number_formats import pads_with_zeros, shown
+from .other_formats import binary_format
+from .quoting import is_quotable, name_or_number
 from .sources import Source
+from .xlsx_details import Details, column_letters, is_xlsx, read_details, without_unusable_dimensions
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +41,9 @@ MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH, MAX_DIGITS = 1_048_576, 16_384, 32_767, 
 MAX_NOTE_ROWS = 10
 LONG_CELLS = "Long cells"
 
+# What zipfile and ElementTree raise for a damaged file.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, ParseError, RuntimeError, ValueError)
 _TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
-_ZERO_PADDED = re.compile(r"0{2,}")
 
 
 def sheet_names(source: Source) -> list[str]:
@@ -48,82 +55,112 @@ def rows(source: Source) -> Iterator[Row]:
     """The rows of the chosen sheet. A cell that is merged downwards counts in each of its rows."""
     with _opened(source) as workbook:
         sheet = _chosen_sheet(workbook, source)
+        source.hides_formats = not is_xlsx(source.stream)
+        formats, unsaved = Details({}, []) if source.hides_formats else read_details(source.stream, sheet.name)
     if sheet.start is None or sheet.end is None:
+        if unsaved:
+            raise InputError(_unsaved_formula(*unsaved[0]).problem, source.name)
         return
-    source.size, margin = sheet.end[0] + 1, sheet.start[1]
-    merged = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        for index in range(top + 1, min(bottom + 1, source.size)) if margin <= left <= sheet.end[1] else ():
-            merged[index].append(left - margin)
-    digits = _padded_digits(source, sheet.name)
+    margin, columns = sheet.start[1], range(sheet.start[1], sheet.end[1] + 1)
+    # To calamine, a formula with no value is an empty cell, so it may end the sheet too early.
+    source.size = height = max([sheet.end[0], *(row for row, _ in unsaved)]) + 1
+    stored: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
+    all_rows = chain(stored, ([None] * len(columns) for _ in range(sheet.end[0] + 1, height)))
+    formulas, merged_down, source.merged_across = defaultdict(list), defaultdict(list), {}
+    for row, column in unsaved:
+        if column in columns:
+            formulas[row].append(column)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if left in columns:
+            source.merged_across.setdefault(top + 1, []).append(range(left - margin, right - margin + 1))
+            for row in range(top + 1, min(bottom + 1, height)):
+                merged_down[row].append(left - margin)
+
     above: list[Any] = []
-    for index, values in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True)):
-        cells = [_cell(value) for value in values]
-        for column, width in digits.get(index, ()):
-            cells[column - margin] = str(cells[column - margin]).zfill(width)
-        is_filled = any(cell is not None and str(cell).strip() for cell in cells)
-        for column in merged.get(index, ()):
+    for row, cells in enumerate(all_rows):
+        for index, value in enumerate(cells):
+            if type(value) is float and value.is_integer():
+                cells[index] = int(value) if abs(value) < 10**MAX_DIGITS else _rounded(value, row, margin + index)
+            elif type(value) is CellError:
+                cells[index] = value.value
+        for column, code in formats[row].items() if row in formats else ():
+            if column in columns and type(number := cells[column - margin]) in (int, float):
+                cells[column - margin] = shown(number, code) if pads_with_zeros(code) else Formatted(number, code)
+        for column in formulas.get(row, ()):
+            cells[column - margin] = _unsaved_formula(row, column)
+        is_filled = _is_filled(cells)
+        for column in merged_down.get(row, ()):
             cells[column] = above[column]
-        above, source.position = cells, index + 1
+        above, source.position = cells, row + 1
         if is_filled:
-            yield index + 1, cells
+            yield row + 1, cells
 
 
 @contextmanager
 def _opened(source: Source) -> Iterator[CalamineWorkbook]:
-    source.stream.seek(0)
     try:
-        yield CalamineWorkbook.from_filelike(source.stream)
-    except CalamineError as error:
-        message = f"cannot read this as a workbook ({error}). Save it again as .xlsx, or unpack it if it is an archive."
-        raise InputError(message, source.name) from None
+        stream = without_unusable_dimensions(source.stream) if is_xlsx(source.stream) else source.stream
+        stream.seek(0)
+        yield CalamineWorkbook.from_filelike(stream)
+    except InputError:
+        raise
+    except PasswordError:
+        raise InputError("this workbook has a password. Save a copy without one.", source.name) from None
+    except (CalamineError, *_DAMAGE) as error:
+        raise InputError(_why_unreadable(source.stream, error), source.name) from None
+
+
+def _why_unreadable(stream: IO[bytes], error: Exception) -> str:
+    """Other files are in the same containers as workbooks. A zip file that is cut short does not show what it was."""
+    stream.seek(0)
+    advice = binary_format(stream.read())
+    if advice and "workbook" not in advice and ("zip" not in advice or zipfile.is_zipfile(stream)):
+        return f"this is not a workbook but {advice}."
+    return f"cannot read this as a workbook ({error}). Open it in Excel, and save it again as .xlsx."
 
 
 def _chosen_sheet(workbook: CalamineWorkbook, source: Source) -> CalamineSheet:
-    """The sheet that the source names, or else the only one that has more than a few notes."""
-    load = partial(workbook.get_sheet_by_name, load_merged_cells=True)
-    if source.sheet in workbook.sheet_names:
-        return load(source.sheet)
-    shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
-    sheets = [load(sheet.name) for sheet in workbook.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    """The sheet that the source names or numbers, or else the only one that has more than a few notes."""
+    load, names = partial(workbook.get_sheet_by_name, load_merged_cells=True), workbook.sheet_names
+    by_name = {str(number): name for number, name in enumerate(names, 1)} | {name: name for name in names}
+    if source.sheet in by_name:
+        return load(by_name[source.sheet])
+    visible = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+    sheets = [load(sheet.name) for sheet in workbook.sheets_metadata if (sheet.typ, sheet.visible) == visible]
     filled = [sheet for sheet in sheets if sheet.height]
     tables = [sheet for sheet in filled if sheet.width > 1 or sheet.height > MAX_NOTE_ROWS] or filled or sheets[:1]
     if len(tables) != 1 or source.sheet is not None:
         problem = "cannot tell which sheet to read" if source.sheet is None else f"there is no sheet {source.sheet!r}"
-        example = f"{source.name}#{tables[0].name if tables else 'SHEET'}"
-        names = ", ".join(map(repr, workbook.sheet_names))
-        raise InputError(f"{problem}. The sheets are {names}. Name one after the file: {example!r}.", source.name)
+        file = source.name if is_quotable(source.name) else "FILE"
+        example = name_or_number(names, names.index(tables[0].name)) if tables else "SHEET"
+        listed = ", ".join(map(repr, names))
+        raise InputError(
+            f'{problem}. The sheets are {listed}. Name one after the file: "{file}#{example}".', source.name
+        )
     source.sheet = tables[0].name
-    if len(workbook.sheet_names) > 1:
+    if len(names) > 1:
         logger.info("%s: reading the sheet %r, and no other.", source.name, source.sheet)
     return tables[0]
 
 
-def _cell(value: Any) -> Any:
-    if type(value) is float and value.is_integer() and abs(value) < 1e21:
-        return int(value) if abs(value) < 2**53 else int(Decimal(repr(value)))  # the digits that Excel shows
-    return value.value if type(value) is CellError else value
+def _rounded(value: float, row: int, column: int) -> Lost:
+    problem = (
+        f"the cell {column_letters(column)}{row + 1} has a number of over {MAX_DIGITS} digits, which a workbook "
+        "rounds. Give its column the format Text, and enter the numbers again from their source."
+    )
+    return Lost(int(Decimal(repr(value))) if abs(value) < 1e21 else value, problem)
 
 
-def _padded_digits(source: Source, sheet: str) -> dict[int, list[tuple[int, int]]]:
-    """For each row, the columns and widths of its codes such as 007, which are numbers in a format such as 000.
+def _unsaved_formula(row: int, column: int) -> Lost:
+    cell = f"{column_letters(column)}{row + 1}"
+    return Lost(None, f"the cell {cell} has a formula with no saved value. Open the workbook in Excel, and save it.")
 
-    calamine does not tell formats, and openpyxl is ten times slower, so it runs only on a workbook that has such a one.
-    """
-    if not zipfile.is_zipfile(source.stream):
-        return {}
-    styles = zipfile.Path(zipfile.ZipFile(source.stream), "xl/styles.xml")
-    if not styles.exists() or not re.search(f'formatCode="{_ZERO_PADDED.pattern}"'.encode(), styles.read_bytes()):
-        return {}
-    from openpyxl import load_workbook
 
-    cells = load_workbook(source.stream, read_only=True, data_only=True)[sheet]
-    cells.reset_dimensions()  # some programs state them wrongly
-    digits = defaultdict(list)
-    for cell in (cell for row in cells.iter_rows() for cell in row):
-        if type(cell.value) is int and _ZERO_PADDED.fullmatch(cell.number_format):
-            digits[cell.row - 1].append((cell.column - 1, len(cell.number_format)))
-    return digits
+def _is_filled(cells: Sequence[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 (on every row, `any` takes twice as long)
+        if cell is not None and (type(cell) is not str or cell.strip()):
+            return True
+    return False
 
 
 def write(path: Path, sheets: Sequence[Sheet]) -> None:
@@ -151,7 +188,7 @@ class _Writer:
     def __init__(self, workbook: Any) -> None:
         self.workbook = workbook
         self.bold = workbook.add_format({"bold": True})
-        self.times = {kind: workbook.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
+        self.style = cache(lambda code: workbook.add_format({"num_format": code}))
         self.long_cells: list[tuple[str, int, int, str]] = []
 
     def add(self, sheet: Sheet) -> None:
@@ -178,10 +215,12 @@ class _Writer:
             self._write_text(page, row, column, cell)
         elif isinstance(cell, bool):
             page.write_boolean(row, column, cell)
+        elif isinstance(cell, Formatted):
+            page.write_number(row, column, cell.value, self.style(cell.code))
         elif _is_excel_number(cell):
             page.write_number(row, column, cell)
         elif _is_excel_time(cell):
-            page.write_datetime(row, column, cell, self.times.get(type(cell), self.times[datetime]))
+            page.write_datetime(row, column, cell, self.style(_TIME_FORMATS.get(type(cell), _TIME_FORMATS[datetime])))
         else:
             self._write_text(page, row, column, cell)
 

@@ -13,7 +13,7 @@ from ..hub.checkpoints import CORE, REQUIREMENTS_FILE, SCRIPT_FILE
 PACKAGE = Path(__file__).parents[1]
 ENTRY_POINTS = ("onnx.runtime", "onnx.script")
 LIBRARIES = (
-    *("charset-normalizer", "filelock", "numpy", "onnxruntime", "openpyxl", "python-calamine"),
+    *("charset-normalizer", "filelock", "numpy", "onnxruntime", "python-calamine"),
     *("rapidfuzz", "regex", "tokenizers", "tqdm"),
 )
 

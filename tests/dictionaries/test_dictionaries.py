@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lexbert.dictionaries import general_dictionary, read_dictionary
+from lexbert.dictionaries.words import unpadded
 from lexbert.errors import InputError
 from lexbert.lexicon import Lexicon
 from lexbert.lexicon_entries import UNTYPED, Entry, Strength
@@ -74,6 +75,7 @@ def test_encodings(read, encoding):
         'Our names, by type\n\n"Entity Type","Entity Name"\n"LOC","青岛港"\n"ORG","Blue Fern 咖啡"\n',
         '词表,,,\n,,,\n序号,类别,公司名称,备注\n1,LOC,青岛港,"两\n行"\n2,ORG,Blue Fern 咖啡\n',
         "Exported,2024-01-01\nword,type\n青岛港,LOC\nword,type\nBlue Fern 咖啡,ORG\n",
+        "| word | type |\n| --- | --- |\n| 青岛港 | LOC |\n| Blue Fern 咖啡 | ORG |\n",
         "品牌,类型\n青岛港,LOC\nBlue Fern 咖啡,ORG\n",
     ],
 )
@@ -189,13 +191,13 @@ def test_a_saved_lexicon_keeps_its_strengths(tmp_path):
         ("青岛,济南,烟台", ":1: cannot tell what the columns hold. The columns are '青岛', '济南', '烟台'"),
         ("青岛 地名\n张三 人名", ":1: cannot tell whether '地名' belongs with '青岛'"),
         ("LOC,青岛\nPER,张三", "cannot tell which column holds the words"),
-        ("1,青岛\n2,济南", "--columns 'id=1,word=2'"),
+        ("1,青岛\n2,济南", '--columns "id=1,word=2"'),
         ("".join(f"甲{n}\t乙{n}\n" for n in range(20)), "cannot tell what the columns hold"),
-        ("word,kind\n青岛,LOC", ":1: cannot tell which column holds the types.*'type=kind'"),
+        ("word,kind\n青岛,LOC", ':1: cannot tell which column holds the types.*"type=kind"'),
         ("中文,英文,类型\n青岛,Qingdao,LOC", ":1: cannot tell which column holds the words"),
         ("word,type\nAcme, Inc.,ORG", ":2: this row has more cells"),
         ('青岛,LOC\n"济南,LOC\n烟台,LOC', ":2: cannot read this row"),
-        ('青岛,LOC\n"济南,LOC\n烟台",LOC', ":2: .* runs over several lines"),
+        ('青岛,LOC\n"济南,LOC\n烟台",LOC', ":2: a quotation mark makes one row of the lines 2 to 3"),
         ("青岛\tLOC\n济南 LOC", ":2: '济南 LOC' ends in a type"),
         ("word,strength\n青岛,high", ":2: 'high' is not a strength"),
         ("青岛\n" + "好" * 1001, ":2: this word has over 1,000 characters"),
@@ -203,7 +205,7 @@ def test_a_saved_lexicon_keeps_its_strengths(tmp_path):
         ("药品清单\n\n可定\n达喜", ":1: cannot tell whether '药品清单' is a title"),
         ("Our list\n可定\tDRUG\n达喜\tDRUG", ":1: cannot tell whether 'Our list' is a title"),
         ("名称 编码\n达喜 A01", ":1: spaces separate these columns"),
-        ("达喜 A01\n可定 A02", "'word=1,id=2'"),
+        ("达喜 A01\n可定 A02", '"word=1,id=2"'),
         ("名称,别名\n,可定", ":2: the alias '可定' has no word"),
         ("药品编码,医保编码,名称\n1,2,可定", ":1: cannot tell which column holds the ids"),
         ("word,厂家名称\n可定,某厂", ":1: cannot tell which column holds the words"),
@@ -238,7 +240,7 @@ def test_published_lists(corpora, pattern, count):
     assert len(paths) == count
     for path in paths:
         words = (" ".join(line.split("\t")[0].split()) for line in path.read_text(encoding="utf-8-sig").split("\n"))
-        assert read_dictionary(path) == [Entry(word) for word in dict.fromkeys(words) if word]
+        assert read_dictionary(path) == [Entry(word) for word in dict.fromkeys(map(unpadded, words)) if word]
 
 
 @pytest.mark.parametrize(
@@ -304,7 +306,7 @@ def test_what_is_certain_is_read(read, text, entries):
 )
 def test_a_doubt_shows_the_columns_that_settle_it(read, text, columns, entries):
     options = {"prefix": "DRUG=", "name": "drugs.csv"}
-    with pytest.raises(InputError, match=f"drugs.csv:1: cannot tell .* The columns are .*--columns '{columns}'"):
+    with pytest.raises(InputError, match=f'drugs.csv:1: cannot tell .* The columns are .*--columns "{columns}"'):
         read(text, **options)
     assert read(text, columns=columns, **options) == read(text, suffix=f"::{columns}", **options) == entries
 
@@ -374,9 +376,15 @@ def test_an_alias_keeps_the_marks_inside_a_name(read):
     assert [entry.word for entry in read("name\talias\n甲\t" + ";".join(aliases))] == ["甲", *aliases]
 
 
-def test_a_shared_alias_has_each_id_and_claims_no_name_without_one(read):
+def test_a_shared_alias_has_each_id_or_else_each_name(read):
     assert [entry.id for entry in read("id,name,alias\n1,甲,丙\n2,乙,丙") if entry.word == "丙"] == ["1", "2"]
-    assert [entry.name for entry in read("name,alias\n甲,丙\n乙,丙|甲\n丁,丙")] == ["甲", "", "乙", "丁"]
+    assert [entry.name for entry in read("name,alias\n甲,丙\n乙,丙\n乙,丙") if entry.word == "丙"] == ["甲", "乙"]
+    assert read("word,name\n丙,\n丙,甲\n丙,") == [Entry("丙", name="甲")]
+
+
+def test_spellings_that_differ_in_case_keep_their_own_ids(read):
+    entries = read("id,name,alias\n1,镁,Mg\n2,重症肌无力,MG\n3,毫克,mg")
+    assert [(entry.word, entry.id) for entry in entries[1::2]] == [("Mg", "1"), ("MG", "2"), ("mg", "3")]
 
 
 def test_a_workbook_and_parquet_are_read_like_their_csv(read, tmp_path):

@@ -1,36 +1,34 @@
 """Dictionaries, from any supported format to entries. What is certain is read, and a doubt is an error."""
 
-import ast
+import gc
 import logging
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib.util import find_spec
+from operator import attrgetter
 from pathlib import Path
 
 from ..errors import InputError
-from ..files.sources import Source, open_source
+from ..files.sources import Source, open_source, split_sheet
 from ..files.text import MAX_BYTES, StrPath, read_text, split_lines
 from ..lexicon import Lexicon
-from ..lexicon_entries import MAX_WORD_LENGTH, UNTYPED, Entry, Strength
-from ..text import SURROGATE, fold, spelled, spellings
+from ..lexicon_entries import UNTYPED, Entry, Strength
+from ..text import fold, spelled, spellings
+from .aliases import alias_splitter
 from .columns import is_number, parse_columns
 from .layouts import Layout, read_layout
 from .lists import POS_TYPES
+from .words import id_of, word_of
 
-__all__ = ["general_dictionary", "jieba_rows", "read_dictionary"]
+__all__ = ["dictionary_file", "general_dictionary", "jieba_rows", "read_dictionary"]
 
 logger = logging.getLogger(__name__)
 
 SHOWN_ENTRIES = 3
 USUAL_TYPES = frozenset(["per", "loc", "org", "gpe", "misc", "name", "word", "brand", "product", "drug", "disease"])
-
-# Not a slash, which joins the parts of one name, nor the comma of `1,6-二磷酸果糖` or `Acme, Inc.`
-_BETWEEN_ALIASES = re.compile(r"[|｜;；、，\r\n]|,(?!\d|\s*(?i:inc|ltd|llc)\b)")
-_PLACEHOLDERS = frozenset(["", "-", "--", "—", "/", "无", "暂无", "N/A", "n/a", "#N/A", "NULL", "null", "None", "nan"])
 
 
 def read_dictionary(
@@ -43,10 +41,11 @@ def read_dictionary(
         strength: For the entries that state none.
         types: The types allowed, in any letter case. By default, any.
         columns: The column of each role that the headings leave in doubt, as in `word=通用名,alias=商品名,id=编码`.
+            `separator=` says what is between the aliases in a cell, if that is in doubt.
     """
     given_type, file, own_columns = _split_spec(os.fspath(spec))
     chosen = {**parse_columns(own_columns), **parse_columns(columns or "")}
-    with open_source(file) as source:
+    with open_source(file) as source, _collector_paused():
         if (source.size or 0) > MAX_BYTES:
             raise InputError(f"this file is over the limit of {MAX_BYTES:,} bytes. Split it.", source.name)
         try:
@@ -58,13 +57,20 @@ def read_dictionary(
             entries = [entry._replace(type=given_type) for entry in entries] if given_type else entries
         else:
             likely_types = USUAL_TYPES.union(map(fold, [*(types or ()), given_type])) - {""}
+            separator = next(iter(chosen.pop("separator", ())), None)
             layout = read_layout(source, chosen, likely_types, needs_types=not given_type)
-            entries, description = _distinct(_entries(source, layout, given_type, strength, types)), layout.description
+            entries = _distinct(_entries(source, layout, given_type, strength, types, separator))
+            description = layout.description
     if not entries:
         raise InputError("there are no words in this file. Put one on each line.", source.name)
     shown = "; ".join(map(_shown, entries[:SHOWN_ENTRIES]))
     logger.info("%s: %s.\nEntries read: %s, such as %s.", source.name, description, f"{len(entries):,}", shown)
     return entries
+
+
+def dictionary_file(spec: StrPath) -> Path:
+    """The file that `read_dictionary` reads for this `spec`."""
+    return Path(split_sheet(_split_spec(os.fspath(spec))[1])[0])
 
 
 def general_dictionary() -> list[Entry]:
@@ -92,8 +98,25 @@ def _split_spec(spec: str) -> tuple[str, str, str]:
     return given_type.strip(), os.path.expanduser(file), columns  # a shell leaves a ~ alone after the =
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Entries hold no cycles, and searching them for some again and again is a third of the time that reading takes."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _entries(
-    source: Source, layout: Layout, given_type: str, default: Strength, types: Sequence[str] | None
+    source: Source,
+    layout: Layout,
+    given_type: str,
+    default: Strength,
+    types: Sequence[str] | None,
+    separator: str | None,
 ) -> Iterator[Entry]:
     """The first word of an id is its standard name, unless a column has that."""
     rows, width, columns, _ = layout
@@ -102,16 +125,21 @@ def _entries(
         (columns.get(role) or [-1])[0] for role in ("word", "id", "name", "type", "strength")
     )
     aliases_at, padding = columns.get("alias", []), [""] * width
+    rows = list(rows) if aliases_at else rows  # any row may show what separates a column's aliases
+    splitters = [(at, alias_splitter(rows, at, separator, source.name)) for at in aliases_at]
     type_of, strength_of = cache(partial(_type_of, types=types)), cache(partial(_strength_of, default=default))
     names: defaultdict[str, dict[str, str]] = defaultdict(dict)  # by type and id
+    wrapped = []
     for line, row in rows:
         try:
             if len(row) > width and "".join(row[width:]).strip():
                 raise InputError("this row has more cells than the header. Quote any word with a separator.")
             cells = [*row, *padding]
-            word, name = _word(cells[word_at]), cells[name_at] and _word(cells[name_at])
-            entry_id = "" if cells[id_at].strip() in _PLACEHOLDERS else _word(cells[id_at])
-            aliases = [alias for at in aliases_at for alias in _aliases(cells[at])] if aliases_at else []
+            word, name = word_of(cells[word_at]), cells[name_at] and word_of(cells[name_at])
+            entry_id = cells[id_at] and id_of(cells[id_at])
+            aliases = [alias for at, split in splitters for alias in split(cells[at])] if splitters else []
+            if "\n" in cells[word_at] and "\n" in cells[word_at].strip():
+                wrapped.append((line, word))
             if not (word or name or aliases):
                 continue
             entry_type, strength = given_type or type_of(cells[type_at]), strength_of(cells[strength_at])
@@ -127,45 +155,38 @@ def _entries(
         yield Entry(word or name, entry_type, strength, entry_id, name)
         for alias in aliases:
             yield Entry(alias, entry_type, strength, entry_id, name)
+    if wrapped:
+        message = "%s:%d: a word of several lines is read as one, such as %r. Cells like it: %d."
+        logger.warning(message, source.name, *wrapped[0], len(wrapped))
 
 
 def _distinct(entries: Iterator[Entry]) -> list[Entry]:
-    """Without repeats, and with each type in its commonest spelling."""
-    found: dict[tuple[str, str, str], Entry] = {}
+    """Without repeats, and with each type in its commonest spelling.
+
+    A word has an entry for each of its ids or, without ids, for each of its standard names.
+    """
+    found: dict[tuple[str, str, str, str], Entry] = {}
+    named = set()  # the words that have a standard name and no id, as the keys that they would have without it
     for entry in entries:
-        key = word, _, _ = entry.word, entry.type, entry.id
+        word, entry_type, _, entry_id, name, _, _ = entry
+        if name and not entry_id:
+            named.add((word, entry_type, "", ""))
+        key = word, entry_type, entry_id, "" if entry_id else name
         if (first := found.setdefault(key, entry)) is not entry:
-            names = {first.name, entry.name}  # an alias of two names claims neither
+            names = {first.name, name}  # under one id, an alias of two names claims neither
             found[key] = entry if len(names) == 1 else entry._replace(name=word if word in names else "")
-    usual = spellings(sorted(entry_type for _, entry_type, _ in found))
-    if len(set(usual.values())) == len(usual):
+    for key in named:
+        found.pop(key, None)  # a row with no name adds nothing to one that has it
+    types = list(map(attrgetter("type"), found.values()))
+    if len(set(map(fold, set(types)))) == len(set(types)):
         return list(found.values())
+    usual = spellings(sorted(types))
     return _distinct(entry._replace(type=usual[entry.type]) for entry in found.values())
-
-
-def _word(cell: str) -> str:
-    if not cell.isalnum():
-        if SURROGATE.search(cell):
-            raise InputError("this row has bytes that are not in the file's encoding. Save it again as UTF-8.")
-        if "\n" in cell.strip():
-            raise InputError(f"{cell[:40]!r} runs over several lines. Join them, or check the quotation marks.")
-        cell = " ".join(cell.replace("\ufeff", "").replace("\0", "").split())
-    if len(cell) > MAX_WORD_LENGTH:
-        raise InputError(f"this word has over {MAX_WORD_LENGTH:,} characters. Put one word on each line.")
-    return cell
-
-
-def _aliases(cell: str) -> list[str]:
-    pieces = _BETWEEN_ALIASES.split(cell)
-    if cell.startswith("["):  # a list of Parquet, or one that pandas or JSON wrote into a cell
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError, TypeError):
-            pieces = list(map(str, ast.literal_eval(cell)))
-    return [alias for alias in map(_word, pieces) if alias not in _PLACEHOLDERS]
 
 
 def _type_of(written: str, types: Sequence[str] | None) -> str:
     """The type that a cell or a part of speech stands for."""
-    name = _word(written)
+    name = word_of(written)
     if name in POS_TYPES and name not in map(fold, types or ()):
         name = POS_TYPES[name]
     return _known_type(UNTYPED if not name or is_number(name) else name, types)

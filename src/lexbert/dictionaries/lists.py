@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..files.cells import Row
+from ..files.quoting import name_or_number
 from ..files.sources import Source
-from ..lexicon_entries import UNTYPED, Strength
+from ..lexicon_entries import MAX_WORD_LENGTH, UNTYPED, Strength
 from ..text import fold
 from .columns import doubt, is_code, is_number
 
@@ -25,8 +26,9 @@ POS_TYPES = {tag: name for name, tags in _POS_TAGS.items() for tag in tags.split
 
 _STRENGTHS = frozenset(Strength)
 _OWN_TYPE = re.compile(r"\d?[A-Z][A-Z_.-]*")
-_TYPED_WORD = re.compile(r"(?:[,;|，；] ?|[^\x00-\x7f] )([A-Z]{2,})$")
+_TYPED_WORD = re.compile(r"(?:[,;|，；/] ?|[^\x00-\x7f] )([A-Z]{2,})$")
 _MAY_BE_ANNOTATED = re.compile(r"\s(\d+(\s+[a-z]+)?|\S*[^\s\x00-\x7f]\S*)$|[^\x00-\x7f]\s+[A-Z][A-Z\d.]*$")
+_SLASHED = re.compile(r"\s*(.+?)/([A-Za-z][\w.-]*)(?:\s+|$)", re.ASCII)  # LAC's `word/TAG`
 _ADVICE = "If each line is one word, add the header line 'word'. If not, say which column is which"
 
 
@@ -48,10 +50,14 @@ class ListReader(NamedTuple):
             strange = {tag for tag, count in counts.items() if count == 1 and not self._is_type(tag)}
             if 2 * len(strange) > counts.total() or strange.intersection(cells):
                 raise self._doubt("what the columns hold", top[0])
+        elif self._is_slashed([(number, cells[first]) for number, cells in top]):
+            return self._slashed_rows(rows)
         elif self._is_annotated([(number, cells[first]) for number, cells in top]):
             return ((number, (*self._split(" ".join(cells)), "")) for number, cells in rows)
         elif self.source.is_spreadsheet:  # which mostly has a heading, unlike a list
-            advice = f"If so, give --columns {'word=' + cells[first]!r}. If it is a word, give the column's number"
+            is_named = name_or_number(cells, first) == cells[first]
+            fix = f'give --columns "word={cells[first]}"' if is_named else "change it to 'word'"
+            advice = f"If so, {fix}. If it is a word, give the column's number"
             message = doubt(f"whether {cells[first]!r} is a heading", cells, f"word={first + 1}", advice)
             raise InputError(message, self.source.name, number)
         return self._table_rows(rows, first)
@@ -67,6 +73,38 @@ class ListReader(NamedTuple):
             if not tag and word[-1:].isupper() and (typed := _TYPED_WORD.search(word)) and fold(typed[1]) in self.types:
                 raise InputError(f"{word[-40:]!r} ends in a type. Put a tab before it.", self.source.name, number)
             yield number, (word, tag, strength)
+
+    def _is_slashed(self, lines: Sequence[tuple[int, str]]) -> bool:
+        """Whether the lines are LAC's. Only a known tag proves it, since `HIV/AIDS` and `次/d` can be names."""
+        matches = ((number, _SLASHED.fullmatch(line[:MAX_WORD_LENGTH])) for number, line in lines)
+        slashed = [(number, found[1], found[2]) for number, found in matches if found]
+        if any(tag.isupper() and fold(tag) in self.types for _, _, tag in slashed):
+            return True
+        in_chinese = [(number, word, tag) for number, word, tag in slashed if not word.isascii()]
+        if 2 * len(in_chinese) <= len(lines):
+            return False
+        if any(tag in POS_TYPES and (len(tag) > 1 or tag in "nv") for _, _, tag in in_chinese):
+            return True
+        raise self._slash_doubt(*in_chinese[0])
+
+    def _slashed_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """A line may have several words, as `花/n 开/v` does, or no tag."""
+        for number, cells in rows:
+            line = " ".join(cells).strip()
+            pairs = _SLASHED.findall(line) if len(line) <= MAX_WORD_LENGTH and _SLASHED.fullmatch(line) else []
+            for word, tag in pairs or [(line, "")]:
+                if not tag or fold(tag) in self.types or (not word.isascii() and self._is_type(tag)):
+                    yield number, (word, tag, "")
+                else:
+                    raise self._slash_doubt(number, word, tag)
+
+    def _slash_doubt(self, number: int, word: str, tag: str) -> InputError:
+        return InputError(
+            f"cannot tell whether {tag!r} is the type of {word[:40]!r}. Put a tab before each type, in the place of "
+            "its slash. If each line is one word, add the header line 'word'.",
+            self.source.name,
+            number,
+        )
 
     def _is_annotated(self, lines: Sequence[tuple[int, str]]) -> bool:
         """Whether the lines are jieba's or HanLP's. Only a tag proves it, since `小米 14` can be a name."""

@@ -1,10 +1,11 @@
 """What the commands share: common arguments, and printing."""
 
+import io
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -37,21 +38,30 @@ def is_main_process() -> bool:
 
 
 def check_output(output: Path | None, source: Path | None) -> None:
-    """Fail before the work, not after it."""
+    """Fail before the work, not after it. A `source` of `None` or `-` is standard input."""
     from ..files.sources import split_sheet
 
     if output is None:
         return
-    source = source and Path(split_sheet(source)[0])
     if output.is_dir() or not output.parent.is_dir():
         raise InputError("cannot write here. Name a file in a folder that exists.", output)
-    if source is not None and source.exists() and output.exists() and output.samefile(source):
-        raise InputError("this is the input file. Choose another name for the output.", output)
+    if source is not None and str(source) != "-":
+        check_is_not_among(output, [Path(split_sheet(source)[0])], "the input file")
+    elif output.is_file():
+        with suppress(io.UnsupportedOperation):  # a program that calls this one may give it a stream with no file
+            if os.path.samestat(output.stat(), os.fstat(sys.stdin.fileno())):
+                raise InputError("standard input reads this file. Choose another name for the output.", output)
     if output.is_file():
         try:
             output.open("rb+").close()
         except PermissionError:
             raise InputError(FILE_IN_USE, output) from None
+
+
+def check_is_not_among(output: Path | None, files: Iterable[Path], what: str) -> None:
+    """Refuse an output that would replace one of the files, under any of its names."""
+    if output is not None and output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise InputError(f"this is {what}. Choose another name for the output.", output)
 
 
 def is_stream(output: Path | None) -> bool:

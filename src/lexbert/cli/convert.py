@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from .console import LabelledArgument, OutputOption, check_output, note, writing
+from .console import LabelledArgument, OutputOption, check_is_not_among, check_output, note, writing
 
 # As in `corpora`, which `--help` should not have to import.
 Format = Literal["records", "conll", "doccano", "label-studio"]
@@ -22,9 +22,11 @@ def convert(
 ) -> None:
     """Write a labelled file, or the output of `tag`, as JSON records, as CoNLL, or for doccano or Label Studio."""
     from ..corpora import read_corpus
+    from ..corpora.brat import brat_files
     from ..corpora.writers import format_corpus
 
     check_output(output, file)
+    check_is_not_among(output, brat_files(file), "one of the labelled files")
     corpus = read_corpus(file, field=field, doccano_offsets=doccano_offsets)
     for sentence in corpus.notes:
         note(f"{file}: {sentence}")

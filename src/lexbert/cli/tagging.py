@@ -16,6 +16,7 @@ from .console import (
     ModelArgument,
     TableOutputOption,
     TextArgument,
+    check_is_not_among,
     check_output,
     is_main_process,
     is_stream,
@@ -60,7 +61,7 @@ def tag(
     if color and (output or explain or near):
         raise InputError("--color only shows the text. Leave it out to use --output, --explain or --near.")
     with open_texts(file, field) as source:
-        tagger, tokenizer, folder = _load(model, lexicon, no_lexicon)
+        tagger, tokenizer, folder = _load(model, lexicon, no_lexicon, output)
 
         if output is None or is_stream(output):
             show = partial(_print_coloured, tokenizer.entity_types) if color else None
@@ -94,11 +95,13 @@ def evaluate(
     html: Annotated[Path | None, Option(metavar="FILE", help="Also write a report with every mistake.")] = None,
 ) -> None:
     """Score a model on a labelled file."""
+    from ..corpora.brat import brat_files
     from ..corpora.splits import read_examples, with_types
 
     check_output(html, file)
+    check_is_not_among(html, brat_files(file), "one of the labelled files")
     examples = read_examples(file)
-    tagger, tokenizer, _ = _load(model, lexicon, no_lexicon)
+    tagger, tokenizer, _ = _load(model, lexicon, no_lexicon, html)
 
     from ..evaluation.predictions import lexicon_effect, tag_examples
     from ..evaluation.report import best_fixes, render_report
@@ -122,7 +125,9 @@ def evaluate(
             stream.write(render_report(f"{Path(model).resolve().name} on {file.name}", examples, found, scores, fixes))
 
 
-def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> tuple["Tagger", "Reader", Path]:
+def _load(
+    model: str, dictionaries: Sequence[str] | None, no_lexicon: bool, output: Path | None
+) -> tuple["Tagger", "Reader", Path]:
     from ..hub.checkpoints import is_export, locate
     from ..jobs.parallel import processes
     from ..loading import load
@@ -130,6 +135,8 @@ def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> t
     if dictionaries and no_lexicon:
         raise InputError("--lexicon and --no-lexicon contradict each other. Give one.")
     folder = locate(model)  # a wrong name should not have to wait for torch
+    if output is not None:
+        _check_spares_inputs(output, folder, dictionaries or ())
     tagger, tokenizer = load(folder, None if is_export(folder) else processes().device)
     if dictionaries or no_lexicon:
         from ..dictionaries import read_dictionary
@@ -137,6 +144,17 @@ def _load(model: str, dictionaries: Sequence[str] | None, no_lexicon: bool) -> t
         types = [*tokenizer.lexicon_types, *tokenizer.lexicon.rule_types]
         tokenizer.lexicon = [entry for spec in dictionaries or () for entry in read_dictionary(spec, types=types)]
     return tagger, tokenizer, folder
+
+
+def _check_spares_inputs(output: Path, model: Path, dictionaries: Sequence[str]) -> None:
+    from ..dictionaries import dictionary_file
+    from ..hub.checkpoints import CARD_FILE, own_files
+
+    files = [dictionary_file(spec) for spec in dictionaries]
+    check_is_not_among(output, files, "the dictionary that --lexicon names")
+    for folder in [model, *(file.parent for file in files)]:  # a dictionary may be another model's
+        if own := own_files(folder):
+            check_is_not_among(output, [*own, folder / CARD_FILE], f"a file of the model {folder}")
 
 
 def _group(spec: str, types: Sequence[str]) -> tuple[str, set[str]]:

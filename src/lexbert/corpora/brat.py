@@ -22,6 +22,13 @@ def is_brat(path: Path) -> bool:
     return path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file())
 
 
+def brat_files(path: Path) -> Iterator[Path]:
+    """The labels and the texts that `read_brat` would read, if `path` is brat's."""
+    if is_brat(path):
+        for ann in path.rglob("*.ann") if path.is_dir() else [path.with_suffix(".ann")]:
+            yield from (ann, ann.with_suffix(".txt"))
+
+
 def read_brat(path: Path) -> Corpus:
     """Read one document, by either of its files, or all those in a folder and below it."""
     builder = CorpusBuilder(path, "file")

@@ -6,7 +6,7 @@ import logging
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -83,6 +83,9 @@ def partial_output(path: Path, job: str, finish: Callable[[Path, Path], None]) -
         not file.name.lstrip(".").startswith(("lock", "records.jsonl", "progress.json")) for file in folder.iterdir()
     ):
         raise InputError("this folder has other files, and the job needs its name. Choose another --output.", folder)
+    # The records may be private, as the output may be. A mode in `mkdir` would make the output private on Windows too.
+    with suppress(PermissionError):  # some disks keep no permissions
+        folder.chmod(0o700)
     output = None
     try:
         with exclusive(folder / "lock", path):

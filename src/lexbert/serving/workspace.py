@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -97,8 +97,6 @@ class Workspace:
     def remove_collection(self, collection: int) -> None:
         with self._writing() as db:
             db.execute("DELETE FROM collections WHERE id = ?", [collection])
-        with closing(connect(self.path)) as db:
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or the journal would still hold the texts
 
     def collections(self) -> list[Progress]:
         """The newest first."""
@@ -251,6 +249,14 @@ class Workspace:
         except sqlite3.OperationalError as error:
             raise InputError(f"nothing was changed, since this cannot be written: {error}.", self.path) from error
         self.revision += 1
+        empty_journal(self.path)
+
+
+def empty_journal(path: Path) -> None:
+    """Move the changes from `FILE-wal` into the file. Otherwise a killed server leaves texts there, deleted or not."""
+    # If this fails, as on a full disk, the changes are safe in the journal, and the next one tries again.
+    with suppress(sqlite3.OperationalError), closing(connect(path)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def connect(path: Path) -> sqlite3.Connection:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from ..errors import InputError
 from ..jobs.table_names import SEPARATOR
 from ..lexicon_files import LEXICON_FILE
-from .workspace import Workspace, connect
+from .workspace import Workspace, connect, empty_journal
 
 FORMAT_VERSION = 2
 
@@ -34,6 +34,7 @@ def open_workspace(path: Path, types: Sequence[str]) -> Workspace:
             if db.execute("PRAGMA user_version").fetchall() != [(FORMAT_VERSION,)]:
                 raise sqlite3.DatabaseError("it is another program's, or a newer lexbert's")
             db.execute("SELECT * FROM followed").fetchall()
+            empty_journal(path)  # a server may have been killed in the middle of a change
         except Timeout:
             raise InputError("another server has this open. Stop it, or choose another --workspace.", path) from None
         except (OSError, sqlite3.Error) as error:

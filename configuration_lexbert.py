@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from .tagging_read import Tokens  # noqa: F401
     from .tagging_windows import Cutter  # noqa: F401
     from .text import Word  # noqa: F401
-    from .text_traditional import SIMPLIFIED  # noqa: F401
 
 MIN_TRANSFORMERS = "5.20"
 require_version(f"transformers>={MIN_TRANSFORMERS}", "Upgrade it with: pip install --upgrade transformers")

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from .tagging_read import Tokens  # noqa: F401
     from .tagging_windows import Cutter  # noqa: F401
     from .text import Word  # noqa: F401
-    from .text_traditional import SIMPLIFIED  # noqa: F401
 
 
 class BoundaryConfig(TaggerConfig):

@@ -60,8 +60,8 @@ def test_a_repository_may_have_no_corrections(repository):
 
 
 def test_an_interrupted_first_load_can_be_repeated(repository, tmp_path):
-    repository.failing = {"text_traditional.py"}  # the furthest from any entry point
-    with pytest.raises(AssertionError, match=r"text_traditional|connect"):
+    repository.failing = {"lexicon_tables.py"}  # the furthest from any entry point
+    with pytest.raises(AssertionError, match=r"lexicon_tables|connect"):
         without_project(tmp_path, "hub", ["hurry=", "from_the_hub=team/tagger"], offline=False)
     repository.failing = set()
     loaded = without_project(tmp_path, "hub", ["from_the_hub=team/tagger"], offline=False)

@@ -147,11 +147,11 @@ def test_the_guide_s_example(folder):
 
 def test_the_graph_takes_the_inputs_that_the_guide_describes(folder):
     model, tokenizer = load(folder)
-    tokenizer.lexicon.add("船", "ORG")
+    tokenizer.lexicon.add("船", "ORG", "bulk")
     config = json.loads((folder / "config.json").read_bytes())
     ids = Tokenizer.from_file(str(folder / "tokenizer.json")).encode("船到青岛港", add_special_tokens=False).ids
     features = np.zeros((8, 8 * len(config["lexicon_types"])), dtype=np.uint8)
-    features[[1, 3, 4, 5], [8 * 1 + 4 + 3, 0, 1, 2]] = 1
+    features[[1, 3, 4, 5], [8 * 1 + 3, 0, 1, 2]] = 1
     inputs = {
         "input_ids": [config["cls_token_id"], *ids, config["sep_token_id"], config["pad_token_id"]],
         "position_ids": [*range(7), 0],

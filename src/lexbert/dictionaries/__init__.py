@@ -70,7 +70,7 @@ def read_dictionary(
 
 def dictionary_file(spec: StrPath) -> Path:
     """The file that `read_dictionary` reads for this `spec`."""
-    return Path(split_sheet(_split_spec(os.fspath(spec))[1])[0])
+    return Path(split_sheet(split_spec(os.fspath(spec))[1])[0])
 
 
 def general_dictionary() -> list[Entry]:

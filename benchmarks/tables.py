@@ -1,4 +1,4 @@
-"""Rewrite the tables of docs/results.md and its plot from results.jsonl and starting.jsonl.
+"""Rewrite the tables of docs/results.md and its plot from results.jsonl, editing.jsonl and starting.jsonl.
 
     python benchmarks/tables.py
 
@@ -14,7 +14,7 @@ from statistics import mean, stdev
 
 import numpy as np
 from matplotlib.figure import Figure
-from matrix import MATRIX, STARTING_FILE, Result, Run, read_results
+from matrix import EDITING_FILE, MATRIX, STARTING_FILE, Result, Run, read_results
 
 from lexbert.evaluation.scoring import ERROR_KINDS
 from lexbert.training.plots import save_figure
@@ -73,19 +73,30 @@ def pooled(groups: Groups) -> Rows:
         yield title + _dagger(found[0]), len(found[0]), *(f"{value:.1f}" for value in (*means, mean(means)))
 
 
-def editing(groups: Groups) -> Rows:
-    yield "Models", "Added as", "Misses fixed", "Right answers kept", "Wrong occurrences turned down"
+def tables(_: Groups) -> Rows:
+    yield "Corpus", "F1", "With the training names", "With them as bulk", "With random words", "Longer names kept"
     rows = {
-        f"{CORPORA[corpus]}, full depth{_dagger(runs)}": runs
-        for (corpus, system, variant, setting), runs in groups.items()
-        if (system, setting) == ("default", "full")
-        and (variant is None or (corpus, system, None, setting) not in groups)
+        title: [
+            run["table"]["f1_before"],
+            *(run[kind]["f1"] for kind in ("table", "bulk", "random")),
+            run["table"]["longer_kept"],
+        ]
+        for title, run in _editing_runs().items()
     }
-    small = {f"{title}, small": groups[corpus, "default", None, "small"] for corpus, title in CORPORA.items()}
-    rows = small | {"The mean of those five": [run for runs in small.values() for run in runs]} | rows
-    for title, strength in (*((title, "curated") for title in rows), ("E-commerce, small", "force")):
-        shares = (mean(run[strength][key] for run in rows[title]) for key in ("fixed", "kept", "turned_down"))
-        yield title, strength, *(f"{100 * share:.0f}" for share in shares)
+    yield from _with_mean(rows, digits=1)
+
+
+def editing(_: Groups) -> Rows:
+    edits = "Misses fixed", "Right answers kept", "Longer names kept", "Wrong occurrences turned down"
+    yield "Corpus", *edits, "Misses fixed by forcing", "Misses fixed by a clean table"
+    rows = {
+        title: [
+            *(run["edits"][key] for key in ("fixed", "kept", "longer_kept", "turned_down")),
+            *(run[kind]["fixed"] for kind in ("forced", "clean")),
+        ]
+        for title, run in _editing_runs().items()
+    }
+    yield from _with_mean(rows, digits=0)
 
 
 def nested(groups: Groups) -> Rows:
@@ -177,6 +188,7 @@ TABLES: dict[str, Callable[[Groups], Rows]] = {
         full,
         small,
         pooled,
+        tables,
         editing,
         nested,
         sizes,
@@ -232,6 +244,16 @@ def plot_sizes(groups: Groups) -> Figure:
     axes.minorticks_off()
     axes.legend()
     return figure
+
+
+def _editing_runs() -> dict[str, Result]:
+    runs = map(json.loads, EDITING_FILE.read_text().splitlines())
+    return {CORPORA.get(run["corpus"], run["corpus"].title()): run for run in runs}
+
+
+def _with_mean(rows: Mapping[str, Sequence[float]], digits: int) -> Rows:
+    for title, shares in (*rows.items(), ("Mean", map(mean, zip(*rows.values(), strict=True)))):
+        yield title, *(f"{100 * share:.{digits}f}" for share in shares)
 
 
 def _starting(name: str) -> Result:

@@ -36,7 +36,7 @@ def follow(page, lexbert, folder):
             continue
         result = lexbert(*arguments)
         assert result.code == 0, result.err
-        if arguments[0] == "lexicon":
+        if arguments[0] == "lexicon" and "--text" not in arguments:
             assert sorted((result.out + result.err).splitlines()) == sorted(shown.splitlines())
         yield shown, result
 

@@ -99,6 +99,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], stderr: bo
     Console(stderr=stderr, markup=False, emoji=False, highlight=False).print(table)
 
 
+def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]], most_width: int = 40) -> Iterator[str]:
+    """The columns that hold anything, as plain lines. rich's tables wrap, and take minutes over as many rows as there can be here."""
+    from rich.cells import cell_len
+
+    from ..display import visible
+
+    columns = []
+    for name, *cells in zip(header, *rows, strict=True):
+        if any(cells) or not rows:
+            texts = [name, *(visible(" ".join(str(cell).split())) for cell in cells)]
+            lengths = list(map(cell_len, texts))
+            width = min(max(lengths), most_width)
+            columns.append([text + " " * (width - length) for text, length in zip(texts, lengths, strict=True)])
+    return ("  ".join(cells).rstrip() + "\n" for cells in zip(*columns, strict=True))
+
+
 def print_styled(lines: Iterable[Any], colour: bool | None = None) -> None:
     """Print text or `rich.text.Text`. By default it has colour only in a terminal."""
     from rich.console import Console

@@ -1,5 +1,6 @@
 """`lexbert lexicon …`. Only `suggest` and a trial on texts load the model, so the others answer at once."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from ..errors import InputError
 from ..lexicon_entries import UNTYPED, Entry, Strength
-from .console import FieldOption, JsonOption, ModelArgument, TextArgument, note, print_json, print_table
+from .console import FieldOption, JsonOption, ModelArgument, TextArgument, aligned, note, print_json, print_table
 from .editing import Trial, editing, open_for_editing, print_lines
 
 if TYPE_CHECKING:
@@ -158,18 +159,15 @@ def tables(model: ModelArgument, as_json: JsonOption = False) -> None:
     from ..hub.checkpoints import load_lexicon, locate
 
     lexicon, _ = load_lexicon(locate(model, weights=False))
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"table": name, "entries": len(own), "ids": sum(map(len, own.names.values())), "types": sorted(own.types)}
         for name, own in lexicon.tables.items()
     ]
     if as_json:
         print_json(rows)
     else:
-        cells = (
-            (name, len(own), row["ids"], ", ".join(sorted(own.types)))
-            for (name, own), row in zip(lexicon.tables.items(), rows, strict=True)
-        )
-        print_table(("Table", "Entries", "Ids", "Types"), cells)
+        cells = [(row["table"], row["entries"], row["ids"], ", ".join(row["types"])) for row in rows]
+        sys.stdout.writelines(aligned(("table", "entries", "ids", "types"), cells))
 
 
 @app.command("list")

@@ -100,7 +100,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], stderr: bo
 
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]], most_width: int = 40) -> Iterator[str]:
-    """The columns that hold anything, as plain lines. rich's tables wrap, and take minutes over as many rows as there can be here."""
+    """The columns that hold anything. Unlike these lines, rich's tables wrap, and take minutes over many rows."""
     from rich.cells import cell_len
 
     from ..display import visible

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .lexicon_files import LexiconFiles  # noqa: F401
     from .lexicon_matching import Match  # noqa: F401
     from .lexicon_tables import Table  # noqa: F401
+    from .linker import Linker  # noqa: F401
     from .tagging_decode import Decoder  # noqa: F401
     from .tagging_entities import Entity  # noqa: F401
     from .tagging_read import Tokens  # noqa: F401

@@ -228,7 +228,7 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
             raise ValueError(f"{encoder} lacks the weights of its own architecture, such as {missing[0]}.")
         stock.pooler = None
         if tokenizer.by_character:
-            _add_stand_ins(stock, AutoTokenizer.from_pretrained(encoder).get_vocab(), tokenizer)
+            _add_lookalike_embeddings(stock, AutoTokenizer.from_pretrained(encoder).get_vocab(), tokenizer)
         stock.config.name_or_path = ""  # may be a local path, which checkpoints must not keep
         model = cls(LexBertConfig.for_tokenizer(stock.config, tokenizer, **config))
         model.lexbert.encoder.load_state_dict(stock.state_dict())
@@ -245,7 +245,7 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
 
     @torch.no_grad()
     def allow_nests(self, depth: int, nests: Nests) -> None:
-        """Let more entities nest. A new chain starts as a copy of the outermost that finds next to nothing."""
+        """Let more entities nest. A new nesting level starts as a copy of the outermost, set to find almost nothing."""
         config, size = self.config, self.config.scheme.size
         known, added = config.nests or {}, max(depth - config.depth, 0)
         merged = {name: sorted({*known.get(name, ()), *nests.get(name, ())}) for name in {**known, **nests}}
@@ -339,7 +339,9 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
 
 
 @torch.no_grad()
-def _add_stand_ins(encoder: PreTrainedModel, stock_vocabulary: dict[str, int], tokenizer: LexBertTokenizer) -> None:
+def _add_lookalike_embeddings(
+    encoder: PreTrainedModel, stock_vocabulary: dict[str, int], tokenizer: LexBertTokenizer
+) -> None:
     stand_ins = character_stand_ins(stock_vocabulary)
     ids = tokenizer.convert_tokens_to_ids(list(stand_ins))
     weight = encoder.resize_token_embeddings(max(ids) + 1, mean_resizing=False).weight

@@ -17,7 +17,7 @@ from transformers.utils import PaddingStrategy, to_py_obj
 from .checkpoint_code import SavesCode
 from .lexicon import Lexicon
 from .lexicon_entries import Entry, Marking
-from .lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LexiconFiles
+from .lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LINKER_FILE, LexiconFiles
 from .spans import NOWHERE, Ints, followed_types
 from .tagging_read import LexiconReader, Tokens, check_texts, tokenize, tokenize_words
 from .tagging_windows import Template
@@ -45,6 +45,7 @@ class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
         "tokenizer_file": "tokenizer.json",
         "lexicon_file": LEXICON_FILE,
         "corrections_file": CORRECTIONS_FILE,  # listed so that it is downloaded beside the lexicon
+        "linker_file": LINKER_FILE,
         "model_config_file": "config.json",
     }
     token_input_names: ClassVar[tuple[str, ...]] = (
@@ -58,6 +59,7 @@ class LexBertTokenizer(SavesCode, LexiconReader, TokenizersBackend):
         self,
         lexicon_file: str | None = None,
         corrections_file: str | None = None,
+        linker_file: str | None = None,
         model_config_file: str | None = None,
         marking: str = "fused",
         by_character: bool = True,

@@ -51,6 +51,8 @@ def fetch(folder: Path, corpus: str, host: str = HOST) -> None:
         if path.exists():
             _check(path.read_bytes(), name, path)
             continue
+        if name not in SOURCES and parent not in SOURCES:
+            raise InputError("this file is missing. docs/results.md says where to get it.", path)
         url = f"{host}/{SOURCES.get(name) or SOURCES[parent]}/{PUBLISHED_NAMES.get(name, file)}"
         try:
             with urllib.request.urlopen(url, timeout=60) as reply:

@@ -17,7 +17,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from editing import measure_editing
 from matrix import STARTING_FILE, Result
 from public_data import dictionary, fetch, split_file
 from transformers import pipeline
@@ -29,7 +28,6 @@ from lexbert.dictionaries.curation import longest_matches
 from lexbert.evaluation.predictions import predict
 from lexbert.evaluation.scoring import score
 from lexbert.importing import import_tagger
-from lexbert.lexicon_entries import Strength
 from lexbert.spans import Span
 from lexbert.tagging_entities import spans_of
 from lexbert.train import train
@@ -63,7 +61,7 @@ def importing(bench: Bench) -> Result:
     import_tagger(HUB_TAGGER, bench.models / "imported")
     model, tokenizer = load(bench.models / "imported")
     predicted = predict(model, tokenizer, examples)
-    result = {"f1": f1(examples, predicted), **measure_editing(model, tokenizer, examples, predicted, Strength.CURATED)}
+    result = {"f1": f1(examples, predicted)}
     stock = pipeline("ner", model=HUB_TAGGER)
     outputs = [stock.forward(next(stock.preprocess(example.text, **stock._preprocess_params))) for example in examples]
     for strategy in ("simple", "first", "average", "max"):
@@ -82,7 +80,6 @@ def no_labels(bench: Bench, task: str, layers: int = 3) -> Result:
         "f1": f1(examples, predicted),
         "dictionary_f1": f1(examples, (_matched(lexicon, example.text).entities for example in examples)),
         "held_out_recall": record["held_out_entries"]["recall"],
-        **measure_editing(model, tokenizer, examples, predicted, Strength.CURATED),
     }
 
 

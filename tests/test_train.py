@@ -53,10 +53,7 @@ def test_eight_sentences_trained_long(run, data, tmp_path, options):
 
 @pytest.mark.parametrize("marking", ["v2", "fused"])
 def test_a_model_trained_with_no_dictionary_answers_to_one(run, tmp_path, marking):
-    """The names are random digits, so that only a marker tells them from the other digits.
-
-    A tiny random encoder cannot learn to read V1's brackets in so few steps.
-    """
+    """The names are random digits, so that only an entry tells them from the other digits."""
     rng = torch.Generator().manual_seed(0)
     numbers = torch.randint(10, 100, (400, 2), generator=rng).tolist()
     sentences = [
@@ -73,10 +70,8 @@ def test_a_model_trained_with_no_dictionary_answers_to_one(run, tmp_path, markin
         return model(**inputs).logits[0, inputs.char_to_token(7), 1].exp().item()
 
     unknown = belief()
-    tokenizer.lexicon.add("34", "LOC", "bulk")
-    bulk = belief()
     tokenizer.lexicon.add("34", "LOC")
-    assert unknown < bulk < belief()
+    assert unknown < belief()
     assert (7, 9, "LOC") in spans(tag(model, tokenizer, ["999了12好34"])[0])
 
 

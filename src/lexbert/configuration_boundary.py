@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .lexicon_files import LexiconFiles  # noqa: F401
     from .lexicon_matching import Match  # noqa: F401
     from .lexicon_tables import Table  # noqa: F401
+    from .linker import Linker  # noqa: F401
     from .pipeline_lexbert import LexBertPipeline  # noqa: F401
     from .tagging import tag  # noqa: F401
     from .tagging_entities import Entity  # noqa: F401

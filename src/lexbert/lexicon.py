@@ -25,8 +25,10 @@ from .lexicon_tables import (
     edited,
     restored,
     with_list,
+    with_rejections,
     with_table,
     with_types,
+    without_aliases,
     without_removed,
 )
 from .spans import Ints
@@ -58,6 +60,8 @@ class LexiconStore:
         self._lifted: set[str] = set()  # as `History.lifted`
         self._replaces_files = False
         self._only: Collection[Entry] | None = None
+        self._companions: dict[Any, Any] = {}
+        self.linker_json = ""  # what `linker.Linkers` has learned from these contents, or from earlier ones
 
     @property
     def contents(self) -> Contents:
@@ -65,11 +69,16 @@ class LexiconStore:
         return self._matcher.contents
 
     @property
+    def edition(self) -> object:
+        """It stays the same object until the next edit."""
+        return self._matcher
+
+    @property
     def _checks(self) -> EntryChecks:
         return replace(self._model_checks, declared=self.contents.new_types)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the tables to `path`, and the corrections beside it. All changes since the last save are one to `undo`.
+        """Write the tables to `path`, and the corrections beside it. Each save is a single step for `undo`.
 
         No correction in those files is lost: not one that another program saved meanwhile, nor one of an earlier model
         in that place. This lexicon then has them too. Only after `clear` does it start afresh.
@@ -77,6 +86,7 @@ class LexiconStore:
         files = LexiconFiles(path)
         with self._lock, files.lock():
             self._save(files)
+            files.write_linker(self.linker_json)
 
     def refresh(self, path: str | os.PathLike[str]) -> None:
         """Take in what other programs have saved to `path`, which this lexicon has read or written."""
@@ -112,7 +122,7 @@ class LexiconStore:
         self._make(cleared, Summary("clear"))
         self._replaces_files = True
 
-    def published(self) -> tuple[str, str]:
+    def texts_to_publish(self) -> tuple[str, str]:
         """The text of the two files, with no trace of removed words."""
         with self._lock:
             contents = without_removed(self.contents.copy())
@@ -128,7 +138,7 @@ class LexiconStore:
         with self._lock:
             saved = {path: replace(own, changes=own.changes.copy()) for path, own in self._saved.items()}
             copies = {"_matcher": self.contents.copy(), "_saved": saved, "_lifted": sorted(self._lifted)}
-            return vars(self) | copies | {"_lock": None, "_derived": {}}
+            return vars(self) | copies | {"_lock": None, "_derived": {}, "_companions": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(
@@ -140,6 +150,7 @@ class LexiconStore:
         self._only = only if files.format == FORMAT_VERSION else None  # an earlier format is rewritten whole
         self._saved[files.tables] = saved = _Saved((None, None), Contents())
         self._catch_up(files, saved)
+        self.linker_json = files.read_linker() if only is None else ""
         return self
 
     def _use(self, contents: Contents) -> None:
@@ -192,7 +203,9 @@ class LexiconStore:
         if self._only is not None:
             raise LexiconError("only a part of this lexicon was read, so it can be saved only where it came from.")
         if files.tables.exists() and not self._replaces_files:
-            self._make(partial(_inherited, files.read(EntryChecks(), None, None), self._all_lifted()), Summary("add"))
+            self._make(
+                partial(_inherited, files.read(EntryChecks(), None, None), self._lifted_digests()), Summary("add")
+            )
         self._write(files, with_tables=True, is_new=True)
 
     def _write(self, files: LexiconFiles, with_tables: bool, is_new: bool = False) -> None:
@@ -200,9 +213,9 @@ class LexiconStore:
         self._saved[files.tables] = _Saved(files.stamps(), self.contents.copy())
         if is_new:
             files.history.clear()
-        files.history.keep_lifted(self._all_lifted())
+        files.history.keep_lifted(self._lifted_digests())
 
-    def _all_lifted(self) -> set[str]:
+    def _lifted_digests(self) -> set[str]:
         corrections = self.contents.corrections
         lifted = self._lifted.union(digest_of(key) for key, lines in corrections.items() if not lines)
         return lifted and lifted.difference(digest_of(key) for key, lines in corrections.items() if lines)
@@ -369,11 +382,38 @@ class Lexicon(LexiconStore):
             self.update((), remove=list(dict.fromkeys(entry.without_concept() for entry in removed)))
         return removed
 
+    def reject(self, word: str, type: str = UNTYPED, *, id: str = "", name: str = "") -> None:
+        """Say that the linker's guess for a word is wrong. It never makes that guess again, and learns from it.
+
+        Args:
+            word: The spelling, which is still tagged as before.
+            type: Its type.
+            id, name: The concept that it does not mean. With neither, it means none that the tables have.
+        """
+        self.reject_all([Entry(word, type, id=id, name=name)])
+
+    def reject_all(self, entries: Iterable[Entry]) -> None:
+        """`reject` for each of the entries or, if one is invalid, for none."""
+        with self._lock:
+            checked = list(map(self.contents.with_concept, self._checked(entries, new_type=False)))
+            for entry in checked:
+                listed = (e for e in self.lookup(entry.word) if e.type == entry.type and (e.id or e.name))
+                if own := next((e for e in listed if (entry.id or entry.name) in ("", e.id, e.name)), None):
+                    raise LexiconError(f"{entry.word} is listed as {own.id or own.name}, which is no guess. Remove it.")
+            if checked:
+                summary = Summary("reject", checked[0].line(), len(checked))
+                self._make(partial(with_rejections, entries=checked), summary)
+
     def entries_to_remove(self, word: str, type: str | None, pattern: bool) -> list[Entry]:
         """What `remove` would return."""
         entries = self.lookup(word, pattern)
         wanted = type if type in (None, *(entry.type for entry in entries)) else self.known_type(str(type))
         return [entry for entry in entries if wanted in (None, entry.type)]
+
+    def lift_aliases(self, aliases: Sequence[Entry]) -> None:
+        """Take back these corrections, from `contents.aliases()`, so that their words are as the tables have them."""
+        if aliases:
+            self._make(partial(without_aliases, aliases=aliases), Summary("remove", aliases[0].line(), len(aliases)))
 
     def restore(self, entries: Sequence[Entry]) -> None:
         """Take back the removal of these entries' words, so that they are as the tables have them."""
@@ -404,7 +444,7 @@ class Lexicon(LexiconStore):
             )
 
     def add_list(self, entries: Iterable[Any], new_type: bool = False) -> None:
-        """Add entries to the table named `lists`. They renew the ids and names of their words, and weaken none.
+        """Add entries to the table named `lists`. They replace their words' ids and names, and lower no strength.
 
         Args:
             entries: `Entry`s, or tuples of their first fields. If one is invalid, nothing changes.
@@ -471,6 +511,14 @@ class Lexicon(LexiconStore):
             kept[function] = function(self)
         result: T = kept[function]
         return result
+
+    def companion(self, make: Callable[[Self], T]) -> T:
+        """`make(self)`, which is kept through edits. A copy of the lexicon makes its own."""
+        with self._lock:
+            if make not in self._companions:
+                self._companions[make] = make(self)
+            result: T = self._companions[make]
+            return result
 
     def digest(self) -> str:
         """A hash of the tables and the corrections."""

@@ -16,6 +16,7 @@ MAX_WORD_LENGTH = 1000
 
 # In place of a strength, a correction can remove an entry. Format 2 could also take back a word's earlier corrections.
 REMOVE, RESET = "remove", "reset"
+REJECT = "reject"  # or it can say that the word does not mean a concept, or any concept in the tables
 PATTERN, MATCH_CASE = "pattern", "match-case"
 PATTERN_KEY = "\0"  # with this before it, a pattern is a key that no text has
 
@@ -277,7 +278,7 @@ class EntryChecks:
         if (name, action) not in known:
             # After retraining, a correction can have a type that the model lacks. It is kept, and has no effect.
             stated = action.strip().lower()
-            is_action = is_correction and stated in (REMOVE, RESET)
+            is_action = is_correction and stated in (REMOVE, RESET, REJECT)
             waits = is_correction and not spelled(name.strip(), [*(self.types or ()), *self.declared])
             pair = (
                 name.strip() if waits else self.known_type(name),

@@ -19,6 +19,7 @@ from .lexicon_tables import Contents, Editing, Patch, Table
 from .text import form_of, is_plain_key, key_of
 
 LEXICON_FILE, CORRECTIONS_FILE = "lexicon.txt", "lexicon.corrections.txt"
+LINKER_FILE = "linker.json"
 FORMAT_VERSION = 3
 MIGRATED = "migrated"  # the table for the lists of earlier formats, which had no names
 
@@ -42,19 +43,20 @@ Stamp = tuple[int, int, int] | None
 class Summary(NamedTuple):
     """What a change was, for a person who is about to undo it."""
 
-    action: str  # "add", "remove", "load table", "remove table", "add type" or "clear"
+    action: str  # "add", "remove", "reject", "load table", "remove table", "add type" or "clear"
     subject: str = ""  # the line of its first entry, or the name of its table or type
     size: int = 1  # in entries
 
 
 class LexiconFiles:
-    """A lexicon on disk: its tables, its corrections, and its history."""
+    """A lexicon on disk: its tables, its corrections, its history, and what its linker has learned."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         # A link can lead to a lexicon that several models share, or to a lone file in a cache, such as the Hub's.
         target = Path(path).resolve()
         self.tables = target if _corrections_beside(target).exists() else Path(path).parent.resolve() / Path(path).name
         self.corrections = _corrections_beside(self.tables)
+        self.linker = self.tables.with_name(LINKER_FILE)
         self.history = History(self.tables.parent / HISTORY_FOLDER / self.tables.name)
 
     @property
@@ -98,6 +100,13 @@ class LexiconFiles:
         if with_tables:
             _write_lines(self.tables, tables_lines(contents))
         _write_lines(self.corrections, corrections_lines(contents))
+
+    def read_linker(self) -> str:
+        return self.linker.read_text("utf-8", errors="replace").strip() if self.linker.exists() else ""
+
+    def write_linker(self, text: str) -> None:
+        if text and text != self.read_linker():
+            _write_lines(self.linker, [text])
 
 
 def tables_lines(contents: Contents) -> Iterator[str]:

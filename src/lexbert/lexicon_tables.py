@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from .lexicon_entries import PATTERN_KEY, REMOVE, RESET, Entry, Strength, TableEntry, parse, spelled_as, visible
+from .lexicon_entries import PATTERN_KEY, REJECT, REMOVE, RESET, Entry, Strength, TableEntry, parse, spelled_as, visible
 from .text import key_of
 
 LISTS = "lists"  # the table for entries that are given with no table's name
@@ -96,8 +96,11 @@ class Table:
         if not ids and name is not None and not self.ids_named(kind, name):  # its id has not gone to another concept
             ids = {concept.id}
         if not ids:
-            ids = {e.id for key in self._keys_by_id[kind, concept.id] for e in newer.entries(key) if e.type == kind}
-            ids -= {"", *(e.id for key in self._keys_by_id[kind, concept.id] for e in self.entries(key))}
+            keys = self._keys_by_id[kind, concept.id]
+            moved = (e for key in keys for e in newer.entries(key) if e.type == kind)
+            # An alias that moves to a concept that was there before does not merge the two. Its standard name does.
+            ids = {e.id for e in moved if self.name_of(kind, e.id) is None or e.key == key_of(concept.name)}
+            ids -= {"", *(e.id for key in keys for e in self.entries(key))}
         return Concept(kind, found := ids.pop(), newer.names[kind][found]) if len(ids) == 1 else None
 
     @cached_property
@@ -117,17 +120,17 @@ class Table:
 
 
 class Correction(NamedTuple):
-    """One decision of a person: this word has this strength and any concept, is blocked, or is removed."""
+    """One decision of a person: this word has this strength and any concept, is blocked or removed, or is no alias."""
 
     entry: Entry
-    action: str  # a strength, or REMOVE
+    action: str  # a strength, REMOVE or REJECT
 
     def line(self) -> str:
         return self.entry.line(self.action)
 
     @property
     def adds(self) -> bool:
-        return self.action not in (REMOVE, Strength.BLOCK)
+        return self.action not in (REMOVE, REJECT, Strength.BLOCK)
 
 
 def with_correction(earlier: Sequence[Correction], new: Correction) -> list[Correction]:
@@ -138,6 +141,8 @@ def with_correction(earlier: Sequence[Correction], new: Correction) -> list[Corr
         return []
     if new.action == REMOVE:
         return [*others, new]
+    if new.action == REJECT:
+        return [*earlier, new]
     if edit.is_block:
         return [*others, *(c for c in own if not c.entry.is_block), new]
     if edit.strength == Strength.FORCE:  # a word is forced as one type
@@ -148,7 +153,8 @@ def with_correction(earlier: Sequence[Correction], new: Correction) -> list[Corr
     elif not concepts:
         concepts = {"": next((edit._replace(name=c.entry.name) for c in own if c.adds), edit)}
     added = (entry._replace(strength=edit.strength, match_case=edit.match_case) for entry in concepts.values())
-    return [*others, *(c for c in own if c.action == REMOVE), *(Correction(entry, new.action) for entry in added)]
+    kept = (c for c in own if c.action == REMOVE or (c.action == REJECT and not (edit.id or edit.name)))
+    return [*others, *kept, *(Correction(entry, new.action) for entry in added)]
 
 
 class Patch(NamedTuple):
@@ -181,7 +187,13 @@ class Contents:
     def aliases(self) -> Iterator[Entry]:
         """The corrections that point to a concept."""
         identified = [lines for lines in list(self.corrections.values()) if lines.count("\t") > 2]
-        return (entry for lines in identified for entry, _ in parse_corrections(lines) if entry.id or entry.name)
+        corrections = (correction for lines in identified for correction in parse_corrections(lines))
+        return (entry for entry, action in corrections if (entry.id or entry.name) and action != REJECT)
+
+    def rejections(self) -> Iterator[Entry]:
+        """Words, each with a concept that it does not mean. With no concept, it means none that the tables have."""
+        rejecting = [lines for lines in list(self.corrections.values()) if REJECT in lines]
+        return (entry for lines in rejecting for entry, action in parse_corrections(lines) if action == REJECT)
 
     @property
     def pattern_keys(self) -> list[str]:
@@ -189,7 +201,7 @@ class Contents:
         return list(dict.fromkeys([*(key for table in self.tables.values() for key in table.patterns), *corrected]))
 
     def entries(self, key: str) -> list[Entry]:
-        """What a word is, sorted by type. That includes what lies beneath: see `visible`."""
+        """A word's entries, sorted by type. They include overridden ones, which `visible` leaves out."""
         entries = self._spellings(key)
         if len(entries) == 1 and not (entries[0].id or entries[0].name):  # as most are
             return entries
@@ -197,7 +209,9 @@ class Contents:
         identified = [entry for entry in entries if entry.id or entry.name]
         distinct: dict[object, Entry] = {}
         for entry in entries:
-            if not any(e.is_same(entry) and e.strength == entry.strength and _says_more(e, entry) for e in identified):
+            if not any(
+                e.is_same(entry) and e.strength == entry.strength and _has_more_identity(e, entry) for e in identified
+            ):
                 distinct.setdefault(entry[:5], entry)
         return sorted(distinct.values(), key=lambda entry: (entry.type, entry.is_block))
 
@@ -277,7 +291,7 @@ def _with_strength(entry: Entry, added: Sequence[Entry], listed: Sequence[Entry]
     return entry._replace(strength=Strength.CURATED if is_second_force else strength)
 
 
-def _says_more(entry: Entry, other: Entry) -> bool:
+def _has_more_identity(entry: Entry, other: Entry) -> bool:
     return not other.id and bool(entry.id or not other.name)
 
 
@@ -392,6 +406,20 @@ def restored(contents: Contents, entries: Sequence[Entry]) -> Patch:
     return editing.patch()
 
 
+def without_aliases(contents: Contents, aliases: Sequence[Entry]) -> Patch:
+    editing = Editing(contents)
+    for alias in aliases:
+        editing.set(alias.key, (c for c in editing.contents.corrections_of(alias.key) if c.entry != alias))
+    return editing.patch()
+
+
+def with_rejections(contents: Contents, entries: Sequence[Entry]) -> Patch:
+    editing = Editing(contents)
+    for entry in entries:
+        editing.record(contents.with_concept(entry), REJECT)
+    return editing.patch()
+
+
 def with_types(contents: Contents, names: Sequence[str]) -> Patch:
     return Patch({}, new_types=list(dict.fromkeys([*contents.new_types, *names])))
 
@@ -400,7 +428,7 @@ def with_table(contents: Contents, name: str, table: Table | None) -> Patch:
     """Load, replace or take out a table. Aliases follow their concept, and lose their id if it has gone."""
     tables = {n: own for n, own in (contents.tables | {name: table}).items() if own is not None}
     old, new, after, editing = contents.tables.get(name), table or Table(), Contents(tables), Editing(contents)
-    for alias in (alias for alias in contents.aliases() if alias.id):
+    for alias in (alias for alias in (*contents.aliases(), *contents.rejections()) if alias.id):
         concept_id, known_as = alias.id, alias.name
         if old is not None and (old_name := old.name_of(alias.type, alias.id)) is not None:
             if successor := old.successor(Concept(alias.type, alias.id, old_name), new):

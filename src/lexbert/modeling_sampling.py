@@ -3,7 +3,7 @@
 Shown a dictionary as it is, a model learns two wrong things. If the dictionary was made from the training labels, it
 learns to copy it and misses every new name. And it fails when the dictionary is taken away. So in each step:
 
-- A name that no other training sentence has stands in for the names to come. It is hidden from the dictionary often
+- A name that no other training sentence has is a proxy for unseen names. It is hidden from the dictionary often
   enough that such names are covered no better than new names really are.
 - Some sentences lose all their matches.
 """

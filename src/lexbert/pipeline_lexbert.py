@@ -15,6 +15,7 @@ from .tagging_entities import details_of, entities_of
 from .tagging_read import check_texts
 
 STREAM_BUFFER = 1024
+OWN_OPTIONS = ("explain", "near", "link")  # those of `tag`
 
 
 class LexBertPipeline(SavesCode, TokenClassificationPipeline):
@@ -29,10 +30,10 @@ class LexBertPipeline(SavesCode, TokenClassificationPipeline):
         self.tokenizer.follow(self.model.config)
 
     def _sanitize_parameters(
-        self, explain: bool | None = None, near: int | None = None, **kwargs: Any
+        self, explain: bool | None = None, near: int | None = None, link: bool | float | None = None, **kwargs: Any
     ) -> tuple[dict[str, Any], ...]:
         preprocess, forward, postprocess = super()._sanitize_parameters(**kwargs)
-        own = {name: value for name, value in (("explain", explain), ("near", near)) if value is not None}
+        own = {name: value for name, value in zip(OWN_OPTIONS, (explain, near, link), strict=True) if value is not None}
         return preprocess, forward, postprocess | own
 
     def __call__(self, inputs: Any, parses: Any = None, **kwargs: Any) -> Any:
@@ -43,9 +44,9 @@ class LexBertPipeline(SavesCode, TokenClassificationPipeline):
         per_token = options.get("aggregation_strategy", AggregationStrategy.NONE) == AggregationStrategy.NONE
         needs_labels = per_token or "O" not in options.get("ignore_labels", "O") or not self.model.config.scheme.types
         if needs_labels or kwargs.get("is_split_into_words"):
-            if options.get("explain") or options.get("near") or parses is not None:
+            if any(map(options.get, OWN_OPTIONS)) or parses is not None:
                 raise ValueError(
-                    'explain, near and parses need whole texts, aggregation_strategy="simple" and O ignored.'
+                    'explain, near, link and parses need whole texts, aggregation_strategy="simple" and O ignored.'
                 )
             if isinstance(inputs, list | tuple) and not kwargs.get("is_split_into_words"):
                 check_texts(inputs)
@@ -94,9 +95,8 @@ class LexBertPipeline(SavesCode, TokenClassificationPipeline):
 
     def _entities(self, texts: list[str], options: dict[str, Any], parses: Any = None) -> list[list[Any]]:
         ignored = options.get("ignore_labels", ())
-        results = tag(
-            self.model, self.tokenizer, texts, None, options.get("explain", False), parses, options.get("near", 0)
-        )
+        own = {name: options[name] for name in OWN_OPTIONS if name in options}
+        results = tag(self.model, self.tokenizer, texts, parses=parses, **own)
         return [[entity for entity in entities if entity["entity_group"] not in ignored] for entities in results]
 
 

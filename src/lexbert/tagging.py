@@ -25,7 +25,7 @@ from .spans import (
     scheme_of,
 )
 from .tagging_decode import Bonuses, Decode, Decoder, check_calibration
-from .tagging_entities import Entity, Explainer, TaggedBatch, add_near_misses, entities_of_batch
+from .tagging_entities import Entity, Explainer, TaggedBatch, entities_of_batch, link_entities
 from .tagging_read import Scan, Tokens, check_texts
 from .tagging_windows import Cutter, Template, cover, first_position
 from .text import MAX_TEXT_LENGTH
@@ -70,6 +70,7 @@ def tag(
     explain: bool = False,
     parses: Sequence[Any] | None = None,
     near: int = 0,
+    link: bool | float = False,
 ) -> list[list[Entity]]:
     """Find the entities in each text.
 
@@ -80,7 +81,8 @@ def tag(
         lexicon: A dictionary to use for this call, in place of the tokenizer's.
         explain: Also list the entries that overlap each entity, and say whether it is found without them.
         parses: Each text's words, for a boundary model that was trained on parsed files.
-        near: For an entity with no id, list up to this many entries that are spelled nearly as it is.
+        near: For an entity with no id, list up to this many concepts that it may mean.
+        link: Give such an entity the linker's guess as its id, if that scores at least 0.9, or at least this number.
 
     Returns:
         For each text, its entities in order. `Entity` describes their keys.
@@ -98,8 +100,8 @@ def tag(
         found = lexicon.occurrences(chosen)
         tokens = tokenizer.read(chosen, partial(lexicon.scan, found=found), words)
         tagged = entities_of_batch(chosen, find_spans(model, tokens), lexicon, found)
-        if near:
-            add_near_misses(chain.from_iterable(tagged), lexicon, near)
+        if near or link:
+            link_entities(chosen, tagged, lexicon, near, link)
         if explain:
             _explain(model, tokenizer, lexicon, TaggedBatch(chosen, tokens, found, tagged), words)
         return tagged
@@ -116,7 +118,7 @@ def find_spans(model: Tagger, tokens: Tokens) -> list[list[ScoredSpan]]:
     text, start, stop, core_start, core_stop = cover(
         tokens.bounds[:-1], tokens.bounds[1:], max(PASSAGE, 4 * margin), margin
     )
-    size, decode = call_size(model.config), model.decoder()
+    size, decode = max_tokens_per_call(model.config), model.decoder()
     found: dict[int, list[ScoredSpan]] = {}
     for group in batch_by_length((stop - start + 2).tolist(), size, max_padding=size // 4):
         passages = tokens.cut(start[group], stop[group])
@@ -133,7 +135,7 @@ def find_spans(model: Tagger, tokens: Tokens) -> list[list[ScoredSpan]]:
     return results
 
 
-def call_size(config: Any) -> int:
+def max_tokens_per_call(config: Any) -> int:
     return min(TOKENS_PER_CALL, SCORES_PER_CALL // int(config.scores_size))
 
 

@@ -149,8 +149,8 @@ class Posterior:
     def entities(self, scheme: TagScheme, least: float) -> Candidates:
         """All the entities whose probability is above `least`.
 
-        They grow from their first tokens, and are no likelier than their beginnings. So at most 1 / `least` are open
-        at any token, and the work is linear in the text's length.
+        Spans are extended token by token, which never raises their probability. So at most 1 / `least` are open at
+        any token, and the work is linear in the text's length.
         """
         start, state = np.divmod(np.flatnonzero(self.states > least), scheme.size)
         start, state = start[scheme.starts[state]], state[scheme.starts[state]]
@@ -180,7 +180,7 @@ def may_hold(scheme: TagScheme, nests: Nests) -> Bools:
 
 
 def depths(spans: TokenSpans, most: int) -> Ints:
-    """The chain of each span, or -1. Each chain takes the longest of those that are left and do not overlap."""
+    """Each span's nesting level, or -1. Each level takes spans that do not overlap from those left, longest first."""
     result = np.full(len(spans), -1)
     for depth in range(most):
         left = np.flatnonzero(result < 0)

@@ -1,17 +1,20 @@
-"""Step 4 of tagging: from spans to entities, with their ids, near misses and explanations."""
+"""Step 4 of tagging: from spans to entities, with their ids, links and explanations."""
 
+import logging
+import math
+import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
-from importlib import import_module
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args
 
 import numpy as np
 
 from .lexicon import Lexicon
-from .lexicon_entries import Entry, Strength, identifying, visible
+from .lexicon_entries import REJECT, Entry, Strength, identifying, visible
 from .lexicon_matching import Match, Occurrences
+from .linker import Guess, Linkers, concept_of
 from .spans import (
     Floats,
     Ints,
@@ -20,16 +23,23 @@ from .spans import (
     TokenSpans,
     batch_by_total,
     bounds_of,
-    code_points,
     lengths_of,
     owners,
-    ranges,
     winners,
 )
 from .tagging_read import Tokens
-from .text import LINE_BREAK, key_of
+from .text import LINE_BREAK, UNSPACED, key_of
 
-MIN_SIMILARITY = 0.5
+logger = logging.getLogger(__name__)
+
+DEFAULT_CUT_OFF = 0.9
+LEAST_SIMILARITY = 0.001
+
+# An abbreviation in brackets, as in "multiple sclerosis (MS)" and 慢性阻塞性肺疾病（简称慢阻肺）.
+_ABBREVIATION = re.compile(
+    r"\s?[(（](?:(?:以下)?(?:简称|下称)[为:：]?)?[“\"]?(\w[\w/+. -]{1,11})[”\"]?(?:[)）]|[,;，；])"
+)
+_LEGAL_FORM = re.compile(r"(?i)(?:,? (?:inc|corp|corporation|co|ltd|llc|plc|ag|gmbh)\.?)+$|(?:股份)?有限(?:责任)?公司$")
 
 # A context is first tagged without the entries of any of its entities. One that then scores this much is taken not to
 # need its own. On e-commerce titles, a trial of its own says otherwise for about one in a thousand.
@@ -40,7 +50,7 @@ class NearMiss(TypedDict):
     word: str
     id: NotRequired[str]
     name: NotRequired[str]
-    similarity: float
+    similarity: float  # the linker's probability that this is the entity's concept
 
 
 class Evidence(TypedDict):
@@ -64,14 +74,17 @@ class Entity(TypedDict):
 
     word: Annotated[str, Field("The entity, as the text spells it.", has_column=True, by_type=True)]
     entity_group: Annotated[str, Field("Its type.", has_column=True)]
-    id: NotRequired[Annotated[str, Field("The id of the entry that spells it.", has_column=True, by_type=True)]]
+    id: NotRequired[
+        Annotated[str, Field("The id of the entry that spells it, or of its link.", has_column=True, by_type=True)]
+    ]
     name: NotRequired[Annotated[str, Field("That entry's standard name.", has_column=True, by_type=True)]]
     start: Annotated[int, Field("Its first character, counting code points from 0.", has_column=True)]
     end: Annotated[int, Field("The place after its last character.", has_column=True)]
     score: Annotated[float, Field("The probability that its span and its type are right.", has_column=True)]
     ids: NotRequired[Annotated[list[str], Field("In place of id and name, if it has several ids.", by_type=True)]]
     names: NotRequired[Annotated[list[str], Field("In place of name, if it has several and no id.", by_type=True)]]
-    near: NotRequired[Annotated[list[NearMiss], Field("On request, entries spelled nearly as it is.", by_type=True)]]
+    link_score: NotRequired[Annotated[float, Field("If it was linked, the probability of its id.", by_type=True)]]
+    near: NotRequired[Annotated[list[NearMiss], Field("On request, the concepts that it may mean.", by_type=True)]]
     entries: NotRequired[Annotated[list[Evidence], Field("On request, the entries that overlap it.")]]
     found_without_entries: NotRequired[Annotated[bool, Field("On request, whether it is found without those.")]]
 
@@ -87,8 +100,13 @@ def details_of(entity: Entity) -> dict[str, Any]:
     return {key: value for key, value in entity.items() if key in Entity.__optional_keys__}
 
 
+def is_identified(entity: Mapping[str, Any]) -> bool:
+    """Whether it has any id or standard name."""
+    return "name" in entity or "ids" in entity or "names" in entity
+
+
 def entities_of(text: str, spans: Sequence[ScoredSpan], lexicon: Lexicon, is_final: bool = False) -> list[Entity]:
-    """Spans that are final, as a person's are, only get their ids."""
+    """Turn spans into entities. Final spans, such as a person's labels, get their ids, but no rule changes them."""
     return entities_of_batch([text], [spans], lexicon, is_final=is_final)[0]
 
 
@@ -134,15 +152,6 @@ def _entities(
     return entities
 
 
-def add_near_misses(entities: Iterable[Entity], lexicon: Lexicon, count: int) -> None:
-    guess = cache(partial(near_misses, lexicon, count=count))
-    for entity in entities:
-        if not {"id", "ids", "name", "names"} & entity.keys() and (
-            guesses := guess(entity["word"], entity["entity_group"])
-        ):
-            entity["near"] = [near.copy() for near in guesses]
-
-
 def spans_of(entities: Sequence[Entity]) -> list[Span]:
     return [Span(entity["start"], entity["end"], entity["entity_group"]) for entity in entities]
 
@@ -185,57 +194,136 @@ def _with_rules(spans: Sequence[ScoredSpan], rules: Sequence[Match], matches: Se
     return sorted(kept, key=lambda span: (span.start, -span.end))
 
 
-def near_misses(lexicon: Lexicon, word: str, entity_type: str, count: int) -> list[NearMiss]:
-    """The closest entries of the type, if none spells the word. The similarity is the share of characters in common."""
-    try:
-        rapidfuzz = import_module("rapidfuzz")  # a plain import would make transformers demand it of every user
-    except ImportError:
-        raise ValueError("Near misses need RapidFuzz. Install it with: pip install rapidfuzz") from None
-    if (candidates := lexicon.derived(_candidates).get(entity_type)) is None:
-        return []
-    keys, entries = candidates.near(key := key_of(word))
-    scorer = rapidfuzz.distance.Indel.normalized_similarity
-    closest = rapidfuzz.process.extract(key, keys, scorer=scorer, limit=count, score_cutoff=MIN_SIMILARITY)
-    return [] if closest and closest[0][1] == 1 else [_described(entries[index], score) for _, score, index in closest]
+class Answers(NamedTuple):
+    """The concepts that a name may mean, best first."""
+
+    guesses: list[Guess]
+    may_link: bool
 
 
-class _Candidates:
-    """Entries, with an index of their characters."""
+def link_entities(
+    texts: Sequence[str], entities: Sequence[Sequence[Entity]], lexicon: Lexicon, near: int, link: bool | float
+) -> None:
+    """Link the entities that no entry identifies, and list the candidates of the rest. `tag` describes the options."""
+    if not 0 <= link <= 1:
+        raise ValueError(f"link is {link}. Give True, or a cut-off above 0 and up to 1.")
+    cut_off = DEFAULT_CUT_OFF if link is True else link or math.inf
+    wanted: defaultdict[str, defaultdict[str, list[Entity]]] = defaultdict(lambda: defaultdict(list))
+    for text, own in zip(texts, entities, strict=True):
+        for entity, meaning in zip(own, _spelled_out(text, own), strict=True):
+            if "name" not in entity or (link and meaning != entity["word"]):
+                wanted[entity["entity_group"]][meaning].append(entity)
+    for entity_type, by_meaning in wanted.items():
+        found = answers_for(lexicon, list(by_meaning), entity_type)
+        for (meaning, group), (guesses, may_link) in zip(by_meaning.items(), found, strict=True):
+            for entity in group:
+                rejected = rejected_concepts(lexicon, entity["word"], entity_type)
+                allowed = [guess for guess in guesses if rejected.isdisjoint(("", concept_of(guess.entry)))]
+                linked = [guess for guess in allowed if may_link and guess.score >= cut_off]
+                is_ambiguous = ("ids" in entity or "names" in entity) and meaning == entity["word"]
+                if linked and not is_ambiguous:
+                    _link(entity, linked)
+                elif near and allowed and "name" not in entity:
+                    entity["near"] = list(map(near_miss, allowed[:near]))
+        if link and (missing := Linkers.of(lexicon).for_type(entity_type).missing_aliases):
+            lexicon.derived(_warned).append(entity_type)
+            if lexicon.derived(_warned).count(entity_type) == 1:
+                logger.warning(
+                    "The linker needs %d more aliases of %s before it links any guess.", missing, entity_type
+                )
 
-    def __init__(self, entries: list[Entry]) -> None:
-        self._entries, self._keys = entries, [key_of(entry.word) for entry in entries]
-        self._lengths, codes = lengths_of(self._keys), code_points("".join(self._keys))
-        order = np.argsort(codes, kind="stable")
-        self._codes, self._owners = codes[order], owners(self._lengths)[order]
 
-    def near(self, key: str) -> tuple[list[str], list[Entry]]:
-        """In order, the keys and entries that have enough of its characters to be similar, and perhaps others."""
-        own = code_points("".join(set(key)))
-        first, stop = self._codes.searchsorted(own), self._codes.searchsorted(own, "right")
-        if 4 * (stop - first).sum() > len(self._keys):  # as with an alphabet, where the index rules out too few
-            return self._keys, self._entries
-        found, shared = np.unique(self._owners[ranges(first, stop)], return_counts=True)
-        chosen = found[2 * shared >= MIN_SIMILARITY * (len(key) + self._lengths[found])].tolist()
-        return [self._keys[index] for index in chosen], [self._entries[index] for index in chosen]
+def link_names(lexicon: Lexicon, names: Sequence[str], entity_type: str, near: int, link: bool | float) -> list[Entity]:
+    """The same for texts that are each one name."""
+    spans = [[ScoredSpan(0, len(name), entity_type, 1.0)] for name in names]
+    entities = entities_of_batch(names, spans, lexicon, is_final=True)
+    link_entities(names, entities, lexicon, near, link)
+    return [entity for [entity] in entities]
 
 
-def _candidates(lexicon: Lexicon) -> dict[str, _Candidates]:
-    """By type, the master data or, where the type has none, all its words."""
-    by_type = defaultdict(list)
-    for entry in lexicon:
-        if not (entry.is_block or entry.pattern):
-            by_type[entry.type].append(entry)
-    chosen = {name: [e for e in entries if e.id or e.name] or entries for name, entries in by_type.items()}
-    return {name: _Candidates(entries) for name, entries in chosen.items()}
+def _warned(_: Lexicon) -> list[str]:
+    return []
 
 
-def _described(entry: Entry, similarity: float) -> NearMiss:
-    near = NearMiss(word=entry.word, similarity=round(similarity, 3))
+def answers_for(lexicon: Lexicon, names: Sequence[str], entity_type: str) -> Iterator[Answers]:
+    linker = Linkers.of(lexicon).for_type(entity_type)
+    for name, guesses in zip(names, linker.guess(names), strict=True):
+        entries = lexicon.lookup(name)
+        if not linker.has_concepts and any(entry.type == entity_type for entry in entries):
+            yield Answers([], False)
+            continue
+        exact = identifying(entries, name)
+        company = () if exact or not _LEGAL_FORM.search(name) else lexicon.lookup(_LEGAL_FORM.sub("", name))
+        own = {concept_of(e): e for e in (*exact, *identifying(company, name)) if e.type in linker.types}
+        if len(own) == 1:
+            yield Answers([Guess(entry, 1.0) for entry in own.values()], True)
+        elif own:  # the linker only puts them in order
+            scores = {concept_of(entry): score for entry, score in guesses}
+            ranked = [Guess(entry, scores.get(concept, 0.0)) for concept, entry in own.items()]
+            yield Answers(sorted(ranked, key=lambda guess: -guess.score), False)
+        else:  # an entry of another type is a candidate, and its neighbours in this type are then too doubtful to link
+            likely = (guess for n, guess in enumerate(guesses) if not n or guess.score >= LEAST_SIMILARITY)
+            yield Answers([*(Guess(e, 1.0) for e in exact), *likely], linker.is_calibrated and not exact)
+
+
+def rejected_concepts(lexicon: Lexicon, word: str, entity_type: str) -> set[str]:
+    """With "" if the word means none that the tables have."""
+    corrections = lexicon.contents.corrections_of(key_of(word))
+    return {entry.id or entry.name for entry, action in corrections if action == REJECT and entry.type == entity_type}
+
+
+def near_miss(guess: Guess) -> NearMiss:
+    entry, near = guess.entry, NearMiss(word=guess.entry.word, similarity=round(guess.score, 3))
     if entry.id:
         near["id"] = entry.id
     if entry.id or entry.name:
         near["name"] = entry.name or entry.word
     return near
+
+
+def _link(entity: Entity, linked: Sequence[Guess]) -> None:
+    ids, names = [entry.id for entry, _ in linked], [entry.name or entry.word for entry, _ in linked]
+    if [entity.get("id", "")] == ids and [entity.get("name")] == names:
+        return  # an entry says so already
+    for key in ("id", "name", "ids", "names"):
+        entity.pop(key, None)  # type: ignore[misc]
+    identity = {"id": ids[0], "name": names[0]} if len(linked) == 1 else {"ids": all(ids) and ids, "names": names}
+    entity.update({key: value for key, value in identity.items() if value})  # type: ignore[typeddict-item]
+    entity["link_score"] = round(linked[-1].score, 3)
+
+
+def _spelled_out(text: str, entities: Sequence[Entity]) -> list[str]:
+    """Each entity's word, with the long form of any abbreviation that the text defines."""
+    words, long_forms = [entity["word"] for entity in entities], dict[str, str]()
+    for found in _ABBREVIATION.finditer(text) if entities else ():
+        if long_form := _long_form(text, found, entities):
+            long_forms.setdefault(found[1], long_form)
+    if not long_forms:
+        return words
+
+    def spell_out(word: str) -> str:
+        word = _ABBREVIATION.sub(lambda found: "" if found[1] in long_forms else found[0], word)
+        return long_forms.get(word) or re.sub(r"[A-Za-z0-9]+", lambda part: long_forms.get(part[0], part[0]), word)
+
+    return list(map(spell_out, words))
+
+
+def _long_form(text: str, bracket: re.Match[str], entities: Sequence[Entity]) -> str:
+    """The name before a bracket, if what is in the bracket is short for it."""
+    short, end = bracket[1], bracket.start()
+    last = bisect_left(entities, end, key=lambda entity: entity["start"])
+    name = next((text[e["start"] : end] for e in entities[max(last - 3, 0) : last] if e["end"] >= end), "")
+    has_capitals = short.isascii() and not short.islower() and any(map(str.isalpha, short))
+    if UNSPACED.search(name):  # a Latin abbreviation shares no letter with it
+        return name if has_capitals or (len(short) < len(name) and set(short) <= set(name)) else ""
+    if not has_capitals:
+        return ""
+    # As in Schwartz and Hearst (2003), its letters are in the long form in order, and the first one starts a word.
+    first, *others = map(re.escape, filter(str.isalnum, short))
+    backwards = "".join(f"[^{letter}]*+{letter}" for letter in reversed(others)) + rf".*?{first}\b"
+    before = " ".join(text[max(end - 200, 0) : end].split()[-min(len(short) + 5, 2 * len(short)) :])
+    found = re.match(backwards, before[::-1], re.IGNORECASE)
+    return "" if found is None else name if len(name) >= found.end() else found[0][::-1]
 
 
 # From contexts, the indices of their texts and the occurrences that they keep, to their spans.
@@ -298,7 +386,7 @@ class Explainer:
         return np.flatnonzero([bool(entity["entries"]) for entity in self.entities])
 
     def _scores(self, members: Ints, trial: Ints, retag: Retag) -> Floats:
-        """Each member's score, or -1, without the entries of all the members of its trial. Those share a context."""
+        """Tag each trial's context again with its members' entries hidden. Return their scores, or -1 if not found."""
         bounds, results = bounds_of(np.bincount(trial)), np.empty(len(members))
         text, first, stop = (column[members[bounds[:-1]]] for column in (self.text, self.first, self.stop))
         starts, reached = trial << 32 | self.start[members], np.maximum.accumulate(trial << 32 | self.end[members])

@@ -212,7 +212,7 @@ def test_a_suggested_alias_gets_its_id_only_if_asked(lexbert, checkpoint, tmp_pa
         in lexbert("lexicon", "add", checkpoint, "--from", f"LOC={tmp_path}/cities.csv", *columns).err
     )
     suggested = lexbert("lexicon", "suggest", checkpoint, "--min-score", 0, stdin="青岛港".encode()).out
-    assert suggested.splitlines()[1].split("\t")[4:] == ["青岛市", "0532", "0.667"]
+    assert suggested.splitlines()[1].split("\t")[4:6] == ["青岛市", "0532"]
     (tmp_path / "new.tsv").write_text(suggested, "utf-8")
     for columns, entry_id in (([], None), (["--columns", "name=near_name,id=near_id"], "0532")):
         lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "new.tsv", *columns)

@@ -122,7 +122,7 @@ def test_an_alias_of_a_bare_name_takes_the_id_that_a_table_brings(table, edit, t
 @pytest.mark.parametrize("way_back", [["undo"], ["remove", "--table", "wrong"]])
 def test_a_wrong_table_can_be_taken_back(table, edit, tagged, way_back):
     table("B01,济南, B02,青岛, B03,鲁,")
-    assert "such as 济南 (B01)" in table("SKU-1,济南,", file="wrong.csv").err
+    assert "other ids for 济南 (B01)" in table("SKU-1,济南,", file="wrong.csv").err
     assert [row["table"] for row in json.loads(edit("tables", "--json").out)] == ["lists", "places.csv", "wrong.csv"]
     edit(*way_back)
     assert tagged("济南") == ["济南 B01 济南"]
@@ -163,7 +163,7 @@ def test_a_mistyped_id_is_pointed_out(table, edit, typed, meant):
 
 def test_an_id_has_one_name(table, edit, tagged):
     table("J18,济南,")
-    assert "A table names J18 济南" in edit("add", "鲁", "LOC", "--id", "J18", "--name", "山东").err
+    assert "In a table, J18 is 济南" in edit("add", "鲁", "LOC", "--id", "J18", "--name", "山东").err
     for word, name in (("青岛", "旧名"), ("青岛港", "新名")):
         edit("add", word, "LOC", "--id", "own", "--name", name)
     assert tagged("鲁，青岛，青岛港") == ["鲁 J18 济南", "青岛 own 新名", "青岛港 own 新名"]
@@ -271,10 +271,37 @@ def test_a_dry_run_shows_the_effect_on_texts_and_on_labels(table, tmp_path):
         "  [济南 LOC = 1] → [济南 LOC = 2], in text 3",
     ]
     assert "It fixes 1 and breaks 2." in table(*trial, "--dev", gold).out
-    assert "with --dry-run" in table("2,济南,", "--text", gold, code=1).err
+    assert "need --dry-run" in table("2,济南,", "--text", gold, code=1).err
 
 
 def test_users_words_stay_text_in_a_terminal_and_in_a_spreadsheet(lexbert, edit, checkpoint):
     assert "\x1b" not in edit("add", "甲\x1b[2J", "LOC").out + edit("list").out + edit("undo").out
     edit("add", r"=\d\+青岛", "SUM", "--pattern", "--new-type")
     assert "\n'=1+青岛\t" in lexbert("lexicon", "suggest", checkpoint, stdin="=1+青岛".encode()).out
+
+
+def test_an_alias_that_moves_does_not_merge_its_dropped_concept_into_another(edit, table, checkpoint):
+    table("1,青岛, 2,即墨,墨城")
+    edit("add", "即墨区", "LOC", "--id", "2")
+    result = table("1,青岛,墨城")
+    assert "Your alias 即墨区 has no id now" in result.err
+    assert "Renamed" not in result.out
+
+
+def test_a_reused_id_and_an_id_with_two_names_are_pointed_out(edit, table):
+    table("1,青岛, 2,即墨,")
+    edit("add", "岛城", "LOC", "--id", "1")
+    assert "Check your alias 岛城: 1 was 青岛, and is now 烟台" in table("1,烟台, 2,即墨,").err
+    assert "such as 1 (烟台 and 威海)" in table("1,烟台,芝罘 1,威海,刘公岛").err
+    assert "such as 1 (济南 and 烟台)" in table("1,济南,", "--table", "other", file="other.csv").err
+
+
+def test_a_further_id_is_no_new_code(table):
+    table("1,青岛,")
+    assert table("1,青岛, 2,青岛,").out.splitlines()[1:] == ["Added 青岛 as LOC (curated, id 2, name 青岛)"]
+
+
+def test_an_id_and_a_name_of_two_concepts_are_refused_and_so_is_a_file_as_a_word(edit, table, tmp_path):
+    table("1,青岛, 2,即墨,")
+    assert "1 is 青岛, and 即墨 is 2" in edit("add", "墨城", "LOC", "--id", "1", "--name", "即墨", code=1).err
+    assert "--from" in edit("add", tmp_path / "places.csv", "LOC", code=1).err

@@ -60,7 +60,7 @@ def test_counts_as_text_and_as_a_table(lexbert, tagged):
     ]
     lexbert("count", tagged, "--output", tagged.with_suffix(".xlsx"))
     with open_source(tagged.with_suffix(".xlsx")) as source:
-        assert list(workbooks.rows(source))[1] == (2, [*COUNTS[0][:-1], None])
+        assert list(workbooks.rows(source))[1] == (2, [*COUNTS[0][:6], None])
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,9 @@ def test_ids_patterns_new_types_and_near_misses(client):
     client.post("/lexicon", json=[dose | {"new_type": True}, {"word": "青岛", "type": "LOC", "id": "007"}])
     city, port, rule = client.post("/tag", json={"inputs": "青岛，青岛港5mg", "parameters": {"near": 1}}).json()
     assert (city["id"], city["name"], "id" in port, port["near"][0]["id"]) == ("007", "青岛", False, "007")
+    assert client.post("/lexicon/reject", json={"word": "青岛港", "type": "LOC", "id": "007"}).status_code == 200
+    [port] = client.post("/tag", json={"inputs": "青岛港", "parameters": {"near": 1, "link": 0.5}}).json()
+    assert not {"id", "near"} & port.keys()
     assert rule == {"entity_group": "DOSE", "score": 1, "word": "5mg", "start": 6, "end": 9}
     assert client.delete("/lexicon", params={"word": dose["word"], "pattern": True}).json()["entries"] == [dose]
 

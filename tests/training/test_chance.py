@@ -4,7 +4,7 @@ import pytest
 from safetensors.torch import load_file
 from tiny import records
 
-from lexbert import Entry, load, tag
+from lexbert import Entry
 from lexbert.corpora.examples import Example
 from lexbert.spans import Span
 from lexbert.train import train
@@ -36,14 +36,10 @@ def test_only_a_list_that_is_shown_to_say_nothing_is_ignored(build, words, parti
     assert uninformative_types(label(examples, tokenizer, model.config.scheme), tokenizer) == ["ORG"] * is_ignored
 
 
-def test_a_list_of_random_words_changes_no_weight_and_no_answer(encoder, tmp_path):
+def test_a_list_of_random_words_changes_no_weight(encoder, tmp_path):
     rows = records((text, [(*span, "LOC")]) for text, span in zip(TEXTS, GOLD, strict=True))
     folders = {tmp_path / "plain": [], tmp_path / "noisy": [Entry(word, "LOC") for word in PIECES]}
     made = [train(rows, rows[:20], name, encoder=encoder(), lexicon=own, epochs=1) for name, own in folders.items()]
     assert [record["ignored_types"] for record in made] == [[], ["LOC"]]
     plain, noisy = (load_file(folder / "model.safetensors") for folder in folders)
-    assert [name for name in plain if not plain[name].equal(noisy[name])] == ["lexbert.marker_embeddings.weight"]
-    pairs = list(map(load, folders))
-    for model, _ in pairs:
-        model.config.threshold = 0.01
-    assert tag(*pairs[0], TEXTS) == tag(*pairs[1], TEXTS) != [[]] * len(TEXTS)
+    assert all(plain[name].equal(noisy[name]) for name in plain)

@@ -14,13 +14,17 @@ def read(train=QINGDAO, dev=None, test=None, text=None, lexicon=(), known=(), **
     return read_inputs(train, dev, test, text, "text", lexicon, known, Settings(**options))
 
 
+def entries(**options):
+    return [entry for table in read(**options).tables.values() for entry in table]
+
+
 def test_training_names_enter_the_lexicon_only_on_request():
-    assert read(lexicon=[Entry("济南", "loc")]).entries == [Entry("济南", "LOC")]
-    assert read(add_training_names=True).entries == [Entry("青岛", "LOC")]
+    assert entries(lexicon=[Entry("济南", "loc")]) == [Entry("济南", "LOC")]
+    assert entries(add_training_names=True) == [Entry("青岛", "LOC")]
 
 
 def test_the_general_dictionary_comes_with_its_name_types():
-    assert {Entry("青岛", "LOC"), Entry("天气", "WORD")} < set(read(general_lexicon=True).entries)
+    assert {Entry("青岛", "LOC"), Entry("天气", "WORD")} < set(entries(general_lexicon=True))
 
 
 def test_several_files_are_one_corpus_whatever_the_case_of_their_types():

@@ -10,7 +10,7 @@ import typer
 from ..errors import InputError
 from ..lexicon_entries import LexiconError
 from ..text import ParserError
-from . import convert, counting, lexicon, shipping, tagging, training
+from . import convert, counting, lexicon, linking, shipping, tagging, training
 from .console import is_main_process
 
 
@@ -23,8 +23,8 @@ def _typer() -> typer.Typer:
 app = _typer()
 app.info.help = "A named-entity tagger that you correct by editing a dictionary."
 for command in (
-    *(training.demo, training.import_, training.train, tagging.tag, counting.count, tagging.evaluate, convert.convert),
-    *(shipping.export, training.distill, shipping.serve, shipping.push),
+    *(training.demo, training.import_, training.train, tagging.tag, linking.link, counting.count, tagging.evaluate),
+    *(convert.convert, shipping.export, training.distill, shipping.serve, shipping.push),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(lexicon.app, name="lexicon")

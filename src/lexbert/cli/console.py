@@ -29,6 +29,13 @@ TableOutputOption = Annotated[
 ]
 FolderOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the model.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace the model in the output folder.")]
+NearOption = Annotated[
+    int,
+    typer.Option(min=0, max=100, metavar="N", help="For a name with no id, list up to N concepts that it may mean."),
+]
+CutOffOption = Annotated[
+    float | None, typer.Option(min=0.001, max=1, metavar="X", help="Link the guesses that score this, instead of 0.9.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -108,7 +115,7 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]], most_width: in
     columns = []
     for name, *cells in zip(header, *rows, strict=True):
         if any(cells) or not rows:
-            texts = [name, *(visible(" ".join(str(cell).split())) for cell in cells)]
+            texts = [name, *(visible(" ".join(str("" if cell is None else cell).split())) for cell in cells)]
             lengths = list(map(cell_len, texts))
             width = min(max(lengths), most_width)
             columns.append([text + " " * (width - length) for text, length in zip(texts, lengths, strict=True)])

@@ -24,11 +24,13 @@ def count(tagged: Tagged = None, output: TableOutputOption = None) -> None:
     to_table = output is not None and is_table(output)
     with open_source(tagged) as source:
         counts = count_entities(source)
+    header = Count._fields[: None if any(row.linked for row in counts) else -2]
+    rows = [row[: len(header)] for row in counts]
     if output is not None and to_table:
-        write_table(output, [Sheet("Counts", Count._fields, lambda: counts)])
+        write_table(output, [Sheet("Counts", header, lambda: rows)])
         return
     with writing(output) as stream:
         if output is not None and output.suffix.lower() == ".jsonl":
-            stream.writelines(to_json(row._asdict()) for row in counts)
+            stream.writelines(to_json(dict(zip(header, row, strict=True))) for row in rows)
         else:
-            stream.writelines(aligned(Count._fields, counts))
+            stream.writelines(aligned(header, rows))

@@ -47,8 +47,10 @@ def editing(model: Path, only: Sequence[Entry] | None, trial: Trial) -> Iterator
     from ..hub.standalone import save_lexicon
 
     has_texts = trial.text is not None or trial.dev is not None
-    if has_texts and (not trial.is_dry_run or (trial.text and trial.dev)):
-        raise InputError("--text and --dev show what a change would do. Give one of them, with --dry-run.")
+    if trial.text and trial.dev:
+        raise InputError("Give either --text or --dev.")
+    if has_texts and not trial.is_dry_run:
+        raise InputError("--text and --dev show what a change would do, so they need --dry-run.")
     lexicon, marking = open_for_editing(model, None if has_texts else only)
     before = copy.copy(lexicon)
     yield (edit := Editing(lexicon, marking, [], []))

@@ -1,5 +1,6 @@
 """`lexbert lexicon …`. Only `suggest` and a trial on texts load the model, so the others answer at once."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,13 +9,16 @@ from typer import Argument, Option, Typer
 
 from ..errors import InputError
 from ..lexicon_entries import UNTYPED, Entry, Strength
-from .console import FieldOption, JsonOption, ModelArgument, TextArgument, aligned, note, print_json, print_table
+from .console import FieldOption, JsonOption, ModelArgument, aligned, print_json, print_table
 from .editing import Trial, editing, open_for_editing, print_lines
+from .suggesting import suggest
 
 if TYPE_CHECKING:
     from ..lexicon import Lexicon
 
 app = Typer(help="Read and edit a model's dictionary.", no_args_is_help=True, rich_markup_mode=None)
+
+MAX_SUGGESTIONS_BYTES = 2**24  # a larger file is not opened twice to see whether it is one
 
 Folder = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 Word = Annotated[str | None, Argument(metavar="[WORD]")]
@@ -71,6 +75,8 @@ def add(
     typed = _typed(
         word, source, columns or table, Entry(word or "", type or UNTYPED, Strength.CURATED, id, name, pattern)
     )
+    if source is not None and _add_answers(model, source, columns, Trial(dry_run, text, field, dev)):
+        return
     needed = typed and [*typed, *(typed[0]._replace(id=other) for other in edits.lookalike_ids(id))]
     with editing(model, needed, Trial(dry_run, text, field, dev)) as (lexicon, marking, lines, notes):
         table_name = revisions.known_table(lexicon, table) if table else revisions.table_name(source or "")
@@ -89,8 +95,49 @@ def add(
             added, changes = revision.added, list(edits.revision_lines(revision))
             lines += [f"Replaced the table {table_name}" + ("" if changes else ", with no change")] * revision.replaced
             lines += changes
+            notes += [f"{table} is a new table, beside the others."] * bool(table and not revision.replaced)
             notes += edits.revision_remarks(revision)
         notes += edits.limits(lexicon, marking, added)
+
+
+def _add_answers(model: Path, source: str, columns: str | None, trial: Trial) -> bool:
+    """A file from `suggest` holds a person's decisions. They become corrections, so the next file undoes none."""
+    from ..dictionaries import confirming, dictionary_file, edits
+
+    file = dictionary_file(source)
+    is_small = file.is_file() and file.stat().st_size <= MAX_SUGGESTIONS_BYTES
+    headings = confirming.headings_of(file) if is_small else set()
+    if not ({"word", "type", "count"} <= headings and headings & {"choice", "score"}):
+        return False
+    with editing(model, None, trial) as (lexicon, _, lines, _):
+        if "choice" in headings:
+            answers = confirming.read_answers(file, lexicon)
+            added, rejected = confirming.apply_answers(lexicon, answers), answers.rejections
+        else:
+            added, rejected = lexicon.update(_read(source, columns, lexicon, Strength.CURATED, any_type=False)), []
+        lines += edits.listing("Added", added, edits.described)
+        lines += edits.listing("Rejected", rejected, edits.described_guess, "guesses")
+    return True
+
+
+@app.command()
+def reject(
+    model: Folder,
+    word: Annotated[str, Argument(metavar="WORD")],
+    type: Annotated[str, Argument(metavar="TYPE")],
+    id: Annotated[str, Option("--id", metavar="ID", help="The wrong id. By default, your tables lack the word.")] = "",
+    name: Annotated[str, Option("--name", metavar="NAME", help="Or the wrong standard name.")] = "",
+) -> None:
+    """Say that the linker's guess for a word is wrong. It never makes that guess again, and learns from it."""
+    from ..dictionaries.edits import described_guess
+
+    with editing(model, [Entry(word, type, id=id, name=name)], Trial(False, None, "", None)) as (lexicon, _, lines, _):
+        contents = lexicon.contents
+        entry = contents.with_concept(Entry(word, lexicon.known_type(type), id=id, name=name))
+        if id and contents.name_of(entry.type, id) is None and all(alias.id != id for alias in contents.aliases()):
+            raise InputError(f"no {entry.type} has the id {id}. Give the id that the linker guessed.", model)
+        lexicon.reject_all([entry])
+        lines.append(f"Rejected {described_guess(entry)}")
 
 
 @app.command()
@@ -138,18 +185,22 @@ def remove(
             if e.is_same(block)
         )
         lines += edits.listing("Restored", list(shown), edits.described)
+        if source and (own := revisions.table_name(source)) in lexicon.tables:
+            notes.append(f"No table brings these back. To only take out the table, undo this, and pass --table {own}.")
 
 
 @app.command()
 def undo(model: Folder) -> None:
     """Take back the last change, whichever program made it. Repeat it to go further back."""
-    from ..dictionaries.edits import described
+    from ..dictionaries.edits import described, described_guess
     from ..lexicon_entries import parse
     from ..lexicon_files import LEXICON_FILE
 
     action, subject, size = open_for_editing(model, None)[0].undo(model / LEXICON_FILE)
     if action in ("add", "remove"):
         subject = described(parse(subject)[0]) + (f", and {size - 1:,} more" if size > 1 else "")
+    elif action == "reject":
+        subject = described_guess(parse(subject)[0])
     print_lines([f"Undone: {action} {subject}".strip()])
 
 
@@ -220,45 +271,15 @@ def stats(
         )
 
 
-@app.command()
-def suggest(
-    model: ModelArgument,
-    file: TextArgument = None,
-    min_score: Annotated[float, Option(min=0, max=1, metavar="X", help="The lowest mean score to list.")] = 0.8,
-    limit: Annotated[int, Option(min=1, metavar="N", help="The most names to list.")] = 100,
-    field: FieldOption = "text",
-) -> None:
-    """Rank the confident names in raw text that the lexicon lacks. `add --from` reads the output."""
-    from ..dictionaries.curation import suggest as rank
-    from ..files.table_output import guarded
-    from ..files.text_stream import open_texts
-    from ..loading import load
-    from ..tagging_entities import near_misses
-
-    with open_texts(file, field) as source:
-        tagger, tokenizer = load(model)
-
-        from ..jobs.streaming import tag_stream
-
-        results = (result for chunk in tag_stream(tagger, tokenizer, source) for result in chunk.results)
-        ranked = rank(tokenizer.lexicon, (entity for result in results for entity in result.entities), min_score)
-    rows = [[word, name, str(occurrences), f"{score:.3f}"] for word, name, occurrences, score in ranked[:limit]]
-    header = ["word", "type", "count", "score"]
-    if tokenizer.lexicon.has_identities:
-        header += ["near_name", "near_id", "similarity"]
-        for row in rows:
-            closest = [near for near in near_misses(tokenizer.lexicon, row[0], row[1], 1) if "name" in near]
-            row += (
-                [closest[0]["name"], closest[0].get("id", ""), str(closest[0]["similarity"])] if closest else [""] * 3
-            )
-        note("To take the guesses as aliases, clear the wrong ones, and add with --columns name=near_name,id=near_id.")
-    print_lines("\t".join(map(guarded, row)) for row in [header, *rows])
+app.command()(suggest)
 
 
 def _typed(word: str | None, source: str | None, columns: str | None, entry: Entry) -> list[Entry] | None:
     """The entry on the command line, unless the words come from a file."""
     if (word is None) == (source is None) or (columns and not source):
         raise InputError("Give either a WORD and its TYPE, or --from FILE and any --columns or --table.")
+    if word and not entry.pattern and os.path.splitext(word)[1] and os.path.isfile(word):
+        raise InputError("this is a file. To take its words, give it as --from TYPE=FILE.", word)
     return None if source else [entry]
 
 

@@ -10,10 +10,12 @@ from typer import Option
 from ..errors import InputError
 from ..text import spelled
 from .console import (
+    CutOffOption,
     FieldOption,
     JsonOption,
     LabelledArgument,
     ModelArgument,
+    NearOption,
     TableOutputOption,
     TextArgument,
     check_is_not_among,
@@ -43,9 +45,11 @@ def tag(
     lexicon: OtherLexicon = None,
     no_lexicon: NoLexicon = False,
     explain: Annotated[bool, Option("--explain", help="List the entries behind each entity.")] = False,
-    near: Annotated[
-        int, Option(min=0, max=100, metavar="N", help="For an entity with no id, list up to N entries spelled like it.")
-    ] = 0,
+    near: NearOption = 0,
+    link: Annotated[
+        bool, Option("--link", help="Give an unlisted name the linker's guess as its id, if sure.")
+    ] = False,
+    cut_off: CutOffOption = None,
     field: FieldOption = "text",
     color: Annotated[bool, Option("--color", help="Show the entities in their text, in colour, not as JSON.")] = False,
 ) -> None:
@@ -53,6 +57,7 @@ def tag(
     from ..files.table_output import is_table
     from ..files.text_stream import open_texts
     from ..hub.checkpoints import weights_stamp
+    from ..hub.standalone import keep_linker
     from ..jobs.streaming import check_failures, print_chunks, tag_stream
 
     check_output(output, file)
@@ -60,17 +65,20 @@ def tag(
         raise InputError("a table cannot be written to a pipe or a device. Name a file.", output)
     if color and (output or explain or near):
         raise InputError("--color only shows the text. Leave it out to use --output, --explain or --near.")
+    options: dict[str, Any] = {"explain": explain, "near": near, "link": cut_off or link}
     with open_texts(file, field) as source:
         tagger, tokenizer, folder = _load(model, lexicon, no_lexicon, output)
 
         if output is None or is_stream(output):
             show = partial(_print_coloured, tokenizer.entity_types) if color else None
             with writing(output) as stream:
-                failures = print_chunks(tag_stream(tagger, tokenizer, source, explain=explain, near=near), stream, show)
+                failures = print_chunks(tag_stream(tagger, tokenizer, source, **options), stream, show)
         else:
             from ..jobs.file_output import tag_to_file
 
-            failures = tag_to_file(tagger, tokenizer, source, output, weights_stamp(folder), explain=explain, near=near)
+            failures = tag_to_file(tagger, tokenizer, source, output, weights_stamp(folder), **options)
+    if Path(model).is_dir() and is_main_process() and not (lexicon or no_lexicon):
+        keep_linker(tokenizer.lexicon, folder)
     check_failures(failures, source)
 
 

@@ -145,7 +145,7 @@ def _entries(
             entry_type, strength = given_type or type_of(cells[type_at]), strength_of(cells[strength_at])
             if entry_id:
                 first = names[entry_type].setdefault(entry_id, name or word)
-                name = name or first
+                name = name or (aliases_at and word) or first  # beside a column of aliases, each word is a name
             elif not name and (aliases or (aliases_at and name_at < 0)):
                 name = word
             if not (word or name):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from ..errors import InputError
 from ..lexicon import Lexicon
 from ..lexicon_entries import Entry, Strength, identifying
 from ..text import spelled
@@ -39,7 +40,7 @@ def remarks(lexicon: Lexicon, edit: Edit) -> Iterator[str]:
     for entry in (entry for entry in edit.entries if entry.id):
         own = [other for other in lexicon.lookup(entry.word, entry.pattern) if other.type == entry.type]
         if len(ids := dict.fromkeys(other.id for other in identifying(own, entry.word) if other.id)) > 1:
-            yield f"{entry.word} has the ids {', '.join(ids)}, so it claims none. For one id, remove and add it."
+            yield f"{entry.word} has the ids {', '.join(ids)}, so it gets none of them. For one id, remove and add it."
 
 
 def lookalike_ids(concept_id: str) -> list[str]:
@@ -54,7 +55,13 @@ def remarks_on_id(lexicon: Lexicon, entry: Entry) -> Iterator[str]:
         return
     if name := contents.name_of(kind, entry.id):
         if entry.name not in ("", name):
-            yield f"A table names {entry.id} {name}, and an id has one name. To rename it, change the table."
+            if named := contents.concepts_named(kind, entry.name):
+                if all(concept.id != entry.id for concept in named):
+                    raise InputError(f"{entry.id} is {name}, and {entry.name} is {named[0].id}. Give --id or --name.")
+            else:
+                yield f"In a table, {entry.id} is {name}, and an id has one name. To rename it, change the table."
+    elif others := [(other, name) for other in lexicon.types or () if (name := contents.name_of(other, entry.id))]:
+        yield f"{entry.id} is the {others[0][0]} {others[0][1]}, so as {kind} it is a new concept. Check the type."
     elif all((alias.type, alias.id) != (kind, entry.id) for alias in contents.aliases()):
         likely = [other for other in lookalike_ids(entry.id) if contents.name_of(kind, other)]
         advice = f" If you meant {likely[0]}, run `lexbert lexicon undo`, and add it again." if likely else ""
@@ -65,6 +72,10 @@ def described(entry: Entry) -> str:
     facts = [entry.strength, entry.id and f"id {entry.id}", entry.name and f"name {entry.name}"]
     facts += ["a pattern" * entry.pattern, "matching its case" * bool(entry.match_case)]
     return f"{entry.word} as {entry.type} ({', '.join(filter(None, facts))})"
+
+
+def described_guess(entry: Entry) -> str:
+    return f"{entry.word} as {' '.join(filter(None, [entry.name, entry.id])) or f'any {entry.type} of the tables'}"
 
 
 def revision_lines(revision: Revision) -> Iterator[str]:
@@ -85,13 +96,27 @@ def revision_remarks(revision: Revision) -> Iterator[str]:
     """What the person may have to act on."""
     for alias in revision.orphaned:
         yield f"Your alias {alias.word} has no id now, since {alias.id} ({alias.name}) has gone. Give it a new one."
-    if count := len(revision.overruled):
-        yield f"Entries that a correction or another table overrules: {count:,}. Add a word by itself to change it."
-    if count := len(revision.still_removed):
-        yield f"Words that were removed, and stay so: {count:,}. To bring them back, pass --restore."
-    if count := len(revision.outranked):
-        word, _, _, old_id, *_ = revision.outranked[0]
-        yield f"Words whose id from another table this one overrules: {count:,}, such as {word} ({old_id})."
+    unlike = {new.id: old for old, new in revision.renamed if set(old.name).isdisjoint(new.name)}
+    for alias in (alias for alias in revision.followed if alias.id in unlike):
+        yield f"Check your alias {alias.word}: {alias.id} was {unlike[alias.id].name}, and is now {alias.name}."
+    if revision.overruled:
+        yield f"A correction or another table overrules {_words(revision.overruled)}. To change one, add it by hand."
+    if revision.still_removed:
+        yield f"You removed {_words(revision.still_removed)} before. To load removed words too, pass --restore."
+    if revision.outranked:
+        shown = _words([entry._replace(word=f"{entry.word} ({entry.id})") for entry in revision.outranked])
+        yield f"Another table has other ids for {shown}. This table's ids now win."
+    if revision.clashes:
+        (_, concept_id, name), other = revision.clashes[0]
+        yield (
+            f"Ids with two names: {len(revision.clashes):,}, such as {concept_id} ({name} and {other}). "
+            "Each counts as one concept, so if those are different things, give them different ids."
+        )
+
+
+def _words(entries: Sequence[Entry]) -> str:
+    words = list(dict.fromkeys(entry.word for entry in entries))
+    return ", ".join(words[:3]) + (f" and {len(words) - 3:,} more" if len(words) > 3 else "")
 
 
 def listing(verb: str, items: Sequence[T], describe: Callable[[T], str], unit: str = "entries") -> Iterator[str]:

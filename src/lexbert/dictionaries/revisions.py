@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -34,6 +35,9 @@ class Revision(NamedTuple):
     overruled: list[Entry]  # the table's entries that count otherwise, because of a correction or another table
     still_removed: list[Entry]
     outranked: list[Entry]  # other tables' entries whose words now have this table's ids
+    clashes: list[
+        tuple[Concept, str]
+    ]  # its concepts whose id has another name too, in its own rows or in another table
 
 
 def table_name(spec: str | os.PathLike[str]) -> str:
@@ -67,10 +71,19 @@ def load_table(
         )
     lexicon.load_table(name, entries, new_type)
     revision = _revision(before, lexicon, name)
-    if not (restore and revision.still_removed):
-        return revision
-    lexicon.restore(revision.still_removed)
-    return _revision(before, lexicon, name, revision.still_removed)
+    if restore and revision.still_removed:
+        lexicon.restore(revision.still_removed)
+        revision = _revision(before, lexicon, name, revision.still_removed)
+    return revision._replace(clashes=list(dict.fromkeys(_clashes(lexicon, name, entries))))
+
+
+def _clashes(lexicon: Lexicon, name: str, entries: Sequence[Entry]) -> Iterator[tuple[Concept, str]]:
+    table = lexicon.tables[name]
+    stated = (Concept(entry.type, entry.id, entry.name) for entry in entries if entry.id and entry.name)
+    elsewhere = (concept for other in lexicon.tables.values() if other is not table for concept in other.concepts)
+    for kind, concept_id, other_name in chain(stated, elsewhere):
+        if (own := table.name_of(kind, concept_id)) and own != other_name:
+            yield Concept(kind, concept_id, own), other_name
 
 
 def remove_table(lexicon: Lexicon, name: str) -> Revision:
@@ -91,7 +104,7 @@ def _earlier_version(lexicon: Lexicon, entries: Sequence[Entry]) -> str | None:
 
 def _revision(before: Lexicon, after: Lexicon, name: str, restored: Sequence[Entry] = ()) -> Revision:
     old, new = before.tables.get(name) or Table(), after.tables.get(name) or Table()
-    revision = Revision(name, name in before.tables, list(restored), [], [], [], [], [], [], [], [])
+    revision = Revision(name, name in before.tables, list(restored), *([] for _ in range(9)))
     successors = {concept: old.successor(concept, new) for concept in old.concepts}
     for concept, successor in successors.items():
         if successor is not None and successor.id != concept.id:
@@ -107,11 +120,11 @@ def _revision(before: Lexicon, after: Lexicon, name: str, restored: Sequence[Ent
             standing = {e: _standing(e, before, after, revision) if is_contested else e for e in own}
             _compare_word(old.entries(key), standing, successors, revision)
 
-    now = {(alias.key, alias.type, alias.id, alias.name) for alias in after.contents.aliases()}
-    for alias in (a for a in before.contents.aliases() if a.id and (a.key, a.type, a.id, a.name) not in now):
-        entries = [e for e in after.contents.entries(alias.key) if e.is_same(alias) and e.id]
-        revision.followed.extend(entries[:1])
-        revision.orphaned.extend([alias] * (not entries))
+    earlier = set(before.contents.aliases())
+    updated = {(alias.key, alias.type): alias for alias in after.contents.aliases() if alias not in earlier}
+    for alias in sorted(alias for alias in earlier.difference(after.contents.aliases()) if alias.id):
+        now = after.contents.with_concept(updated.get((alias.key, alias.type), alias))
+        (revision.followed if now.id else revision.orphaned).append(now if now.id else alias)
     return revision
 
 
@@ -137,7 +150,11 @@ def _compare_word(
         earlier = [other for other in old if other.is_same(entry)]
         if standing is not None and not any(other.strength == entry.strength for other in earlier):
             revision.added.append(standing)
-        elif earlier and entry.id not in set(_later_ids(earlier, successors)):
+        elif not earlier or entry.id in (later_ids := set(_later_ids(earlier, successors))):
+            continue
+        elif standing is not None and later_ids <= {other.id for other in new}:  # a further id
+            revision.added.append(standing)
+        else:
             moved = Concept(entry.type, earlier[0].id, entry.word), Concept(entry.type, entry.id, entry.word)
             revision.recoded.append(moved)
 

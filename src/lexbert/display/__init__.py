@@ -51,12 +51,12 @@ def _style(name: str, types: Sequence[str]) -> Style:
 
 
 def identity(entity: Entity) -> str:
-    """Its standard name, if that is not its spelling, and its id or ids."""
+    """Its standard name, if that is not its spelling, and its id or ids. A link also shows its score."""
     name = entity.get("name") if entity.get("name") != entity.get("word") else None
-    facts = " ".join(
-        filter(None, [name, entity.get("id") or " or ".join(entity.get("ids") or entity.get("names", ()))])
-    )
-    return facts and f"= {facts}"
+    is_linked = "link_score" in entity
+    several = (" and " if is_linked else " or ").join(entity.get("ids") or entity.get("names", ()))
+    facts = " ".join(filter(None, [name, entity.get("id") or several]))
+    return f"≈ {facts} ({entity['link_score']:.2f})" if is_linked else facts and f"= {facts}"
 
 
 def in_html(template: str, **values: Any) -> str:

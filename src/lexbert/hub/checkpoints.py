@@ -11,7 +11,7 @@ from ..checkpoint_code import code_files, is_outdated
 from ..errors import InputError
 from ..lexicon import Lexicon
 from ..lexicon_entries import Entry
-from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LexiconFiles
+from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LINKER_FILE, LexiconFiles
 from ..spans import followed_types
 from .reach import reachable
 
@@ -28,7 +28,7 @@ GRAPH = (ONNX_FILE, f"{ONNX_FILE}.data")
 # What lets an export run without this package.
 SCRIPT_FILE, REQUIREMENTS_FILE, CORE = "tag.py", "requirements.txt", "lexbert_core"
 REQUIRED_FILES = (CONFIG_FILE, BACKEND_FILE, TOKENIZER_FILE, LEXICON_FILE)
-OPTIONAL_FILES = (*SAFETENSORS, *GRAPH, CORRECTIONS_FILE, RECORD_FILE, PLOT_FILE)
+OPTIONAL_FILES = (*SAFETENSORS, *GRAPH, CORRECTIONS_FILE, LINKER_FILE, RECORD_FILE, PLOT_FILE)
 BOUNDARY_TYPE, BOUNDARY_FILE = "lexbert-boundary", "words.json"
 
 
@@ -53,7 +53,8 @@ def _download(repository: str, weights: bool) -> Path:
     from huggingface_hub import snapshot_download
 
     name, _, revision = repository.partition("@")
-    others = ["*.py", REQUIREMENTS_FILE, CARD_FILE, BOUNDARY_FILE, *OPTIONAL_FILES] if weights else [CORRECTIONS_FILE]
+    everything = ["*.py", REQUIREMENTS_FILE, CARD_FILE, BOUNDARY_FILE, *OPTIONAL_FILES]
+    others = everything if weights else [CORRECTIONS_FILE, LINKER_FILE]
     is_offline = reachable(name, revision or None) != name
     try:  # also from the cache, since this refuses a download that was left unfinished
         options: dict[str, Any] = {"allow_patterns": [*REQUIRED_FILES, *others], "local_files_only": is_offline}

@@ -11,7 +11,9 @@ from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from ..checkpoint_code import code_files
 from ..errors import InputError
-from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE
+from ..lexicon import Lexicon
+from ..lexicon_files import CORRECTIONS_FILE, LEXICON_FILE, LINKER_FILE
+from ..linker import Linkers
 from .card import current_card
 from .checkpoints import (
     CARD_FILE,
@@ -51,10 +53,21 @@ def files_to_upload(model: Model) -> dict[str, Path | bytes]:
     files |= code
     if has_outdated_core(folder):
         files = {name: file for name, file in files.items() if not name.startswith(f"{CORE}/")} | core_files()
+    lexicon = load_lexicon(folder)[0]
     # Read now, so that an edit during the upload cannot change them. A damaged lexicon must not be published.
-    files |= zip((LEXICON_FILE, CORRECTIONS_FILE), map(str.encode, load_lexicon(folder)[0].published()), strict=True)
+    files |= zip((LEXICON_FILE, CORRECTIONS_FILE), map(str.encode, lexicon.texts_to_publish()), strict=True)
+    files.pop(LINKER_FILE, None)  # it may have learned from words that were removed since
+    if learned := _linker_for(lexicon):
+        files[LINKER_FILE] = learned.encode()
     files[CARD_FILE] = current_card(folder).encode()
     return dict(sorted(files.items()))
+
+
+def _linker_for(lexicon: Lexicon) -> str:
+    """Learned afresh, so that those who load the model need not wait for that."""
+    lexicon.linker_json = ""
+    Linkers.of(lexicon).learn_all()
+    return lexicon.linker_json
 
 
 def upload(files: Mapping[str, Path | bytes], repository: str, public: bool = False) -> tuple[str, bool]:

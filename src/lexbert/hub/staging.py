@@ -11,7 +11,7 @@ from ..checkpoint_code import set_aside
 from ..errors import InputError
 from ..files.locks import exclusive
 from ..lexicon import Lexicon
-from ..lexicon_files import CORRECTIONS_FILE, HISTORY_FOLDER, LEXICON_FILE, replace_file
+from ..lexicon_files import CORRECTIONS_FILE, HISTORY_FOLDER, LEXICON_FILE, LINKER_FILE, replace_file
 from .card import is_edited, write_card
 from .checkpoints import CARD_FILE, CONFIG_FILE, CORE, load_lexicon, own_files
 
@@ -61,10 +61,10 @@ def _move_in(staging: Path, folder: Path, source: Path | None) -> None:
         ]:
             logger.warning("The new model keeps the old one's corrections, but not its tables: %s", ", ".join(dropped))
         lexicon.save(folder / LEXICON_FILE)  # under the file's lock, so that not even an edit made just now is lost
-        for name in (LEXICON_FILE, CORRECTIONS_FILE):
-            (staging / name).unlink()
+        for name in (LEXICON_FILE, CORRECTIONS_FILE, LINKER_FILE):
+            (staging / name).unlink(missing_ok=True)
         shutil.rmtree(staging / HISTORY_FOLDER, ignore_errors=True)
-        old -= {folder / LEXICON_FILE, folder / CORRECTIONS_FILE}
+        old -= {folder / LEXICON_FILE, folder / CORRECTIONS_FILE, folder / LINKER_FILE}
     # Its configuration goes last, so that a new folder is not taken for a model until it is whole.
     files = sorted(filter(Path.is_file, staging.rglob("[!.]*")), key=lambda file: file.name == CONFIG_FILE)
     mode = files[-1].stat().st_mode  # safetensors makes its file readable only by its owner

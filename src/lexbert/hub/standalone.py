@@ -3,19 +3,20 @@
 import ast
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib.util import resolve_name
 from pathlib import Path
 
 from ..checkpoint_code import is_outdated, upgrade_code
 from ..lexicon import Lexicon
-from ..lexicon_files import LEXICON_FILE, replacing
+from ..lexicon_files import LEXICON_FILE, LexiconFiles, replacing
 from .checkpoints import CORE, REQUIREMENTS_FILE, SCRIPT_FILE
 
 PACKAGE = Path(__file__).parents[1]
 ENTRY_POINTS = ("onnx.runtime", "onnx.script")
 LIBRARIES = (
     *("charset-normalizer", "filelock", "numpy", "onnxruntime", "python-calamine"),
-    *("rapidfuzz", "regex", "tokenizers", "tqdm"),
+    *("regex", "tokenizers", "tqdm"),
 )
 
 _FRONT = '''"""The part of lexbert that runs an export. It is a copy, which `lexbert export` writes."""
@@ -64,6 +65,12 @@ def save_lexicon(lexicon: Lexicon, folder: Path) -> None:
             file.unlink()
         _write(folder, files)
     lexicon.save(folder / LEXICON_FILE)
+
+
+def keep_linker(lexicon: Lexicon, folder: Path) -> None:
+    """Store what the linker has learned. If the folder cannot be written to, it only learns again next time."""
+    with suppress(OSError):
+        LexiconFiles(folder / LEXICON_FILE).write_linker(lexicon.linker_json)
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
@@ -18,7 +18,7 @@ from ..files.text_stream import JsonTexts, is_json_lines
 from ..text import SURROGATE, fold
 from .table_names import ENTITIES, NUMBER, SEPARATOR, heading
 
-_COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids"]))
+_COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids", "names", "link_score"]))
 _NOT_TAGGED = "Give a file that `lexbert tag` wrote."
 
 
@@ -30,11 +30,21 @@ class Form(NamedTuple):
     id: str
     name: str
     ids: str
+    names: str = ""
+    link_score: str = ""
 
     @classmethod
     def of(cls, entity: Mapping[str, Any]) -> Self:
-        identity = as_text(entity.get("id")), as_text(entity.get("name")), SEPARATOR.join(entity.get("ids") or ())
-        return cls(entity["word"], entity["entity_group"], *identity)
+        identity = as_text(entity.get("id")), as_text(entity.get("name"))
+        ids, names = (SEPARATOR.join(entity.get(key) or ()) for key in ("ids", "names"))
+        return cls(entity["word"], entity["entity_group"], *identity, ids, names, as_text(entity.get("link_score")))
+
+    def answers(self) -> list[Self]:
+        """A name that was linked to several concepts means each of them."""
+        if not (self.link_score and self.names):
+            return [self]
+        pairs = zip_longest(self.ids.split(SEPARATOR), self.names.split(SEPARATOR), fillvalue="")
+        return [self._replace(id=own, name=name, ids="", names="") for own, name in pairs]
 
     @property
     def group(self) -> str:
@@ -54,6 +64,8 @@ class Count(NamedTuple):
     texts: int
     variants: str
     possible_ids: str  # of a spelling that has several
+    linked: int = 0  # the mentions that were linked
+    link_score: float | None = None  # the lowest of theirs
 
 
 def count_entities(source: Source) -> list[Count]:
@@ -69,9 +81,12 @@ def count_mentions(mentions: Iterable[Mention], file: str | None = None) -> list
     for fields, texts in places.items():
         if SURROGATE.search("".join(fields)):
             raise InputError("this file has bytes that are not in its encoding. Save it again as UTF-8.", file)
-        form = Form(*map(str.strip, fields))
-        groups[form.group].setdefault(form, []).extend(texts)
-    return sorted(map(_count, groups.values()), key=lambda count: (-count.mentions, count))
+        for form in Form(*map(str.strip, fields)).answers():
+            groups[form.group].setdefault(form, []).extend(texts)
+    try:
+        return sorted(map(_count, groups.values()), key=lambda count: (-count.mentions, count[:-1]))
+    except ValueError as error:
+        raise InputError(f"a link score is not a number ({error}). Correct it.", file) from None
 
 
 def _key(name: str) -> str:
@@ -87,7 +102,9 @@ def _count(group: Mapping[Form, list[Any]]) -> Count:
         f"{word} ({spellings[word]})" for word in sorted(spellings, key=lambda w: (-spellings[w], w))
     )
     count = len(set().union(*group.values()))
-    return Count(usual.type, usual.id, usual.name or usual.word, spellings.total(), count, variants, usual.ids)
+    links = [float(form.link_score) for form, texts in group.items() if form.link_score for _ in texts]
+    name, linking = usual.name or usual.word, (len(links), min(links, default=None))
+    return Count(usual.type, usual.id, name, spellings.total(), count, variants, usual.ids, *linking)
 
 
 def _from_json(source: Source) -> Iterator[Mention]:

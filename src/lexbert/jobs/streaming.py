@@ -56,7 +56,7 @@ def tag_stream(
     if source.name == STANDARD_INPUT and process_count() > 1:
         raise InputError("Several processes cannot share standard input. Give a FILE.")
     # Someone who types waits for each answer before the next line.
-    chunks = _chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
+    chunks = in_chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
     tagged = map_stream(partial(_tag_lines, model, tokenizer, source, options), chunks)
     hidden = file.is_interactive or process_index() > 0
     unit = "B" if file.kind == "text" else "row"
@@ -97,8 +97,7 @@ def _tag_lines(
         try:
             good[line] = source.read(line)
         except InputError as error:
-            record = {"line": line.number, "error": str(error), "input": line.content[:KEPT_OF_A_BAD_LINE]}
-            results[line] = Tagged(to_json(record), error=str(error))
+            results[line] = Tagged(to_json(error_record(line, error)), error=str(error))
     found = tag(model, tokenizer, [text for _, text in good.values()], **options)
     for (line, (record, text)), entities in zip(good.items(), found, strict=True):
         rounded = [entity | {"score": round(entity["score"], SCORE_DIGITS)} for entity in entities]
@@ -106,7 +105,11 @@ def _tag_lines(
     return [results[line] for line in lines]
 
 
-def _chunks(lines: Iterable[Line], most: int) -> Iterator[list[Line]]:
+def error_record(line: Line, error: InputError) -> dict[str, Any]:
+    return {"line": line.number, "error": str(error), "input": line.content[:KEPT_OF_A_BAD_LINE]}
+
+
+def in_chunks(lines: Iterable[Line], most: int) -> Iterator[list[Line]]:
     chunk: list[Line] = []
     size = 0
     for line in lines:

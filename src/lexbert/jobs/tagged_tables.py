@@ -36,11 +36,11 @@ def tagged_sheets(lines: Callable[[], Iterable[str]], source: TextStream | None 
         return _records(lines(), table.typed_records() if table and table.source.kind != "text" else None)
 
     by_type = [name if key == "word" else f"{name} {key}" for name, key in listed]
-    header = [NUMBER, *_apart(fields, [NUMBER, *map(heading, keys)]), *map(heading, keys)]
+    header = [NUMBER, *apart(fields, [NUMBER, *map(heading, keys)]), *map(heading, keys)]
     known = table.arrow_types() if table else {}
     types = {name: known[field] for name, field in zip(header[1:], fields, strict=False) if field in known}
     return [
-        Sheet(TEXTS, [*_apart(fields, by_type), *by_type], lambda: _text_rows(records(), list(fields), listed)),
+        Sheet(TEXTS, [*apart(fields, by_type), *by_type], lambda: _text_rows(records(), list(fields), listed)),
         Sheet(ENTITIES, header, lambda: _entity_rows(records(), list(fields), list(keys)), types),
     ]
 
@@ -59,7 +59,7 @@ def _exact(digits: str) -> float | Decimal:
     return number if repr(number) == digits or Decimal(repr(number)) == Decimal(digits) else Decimal(digits)
 
 
-def _apart(fields: Iterable[str], ours: Sequence[str]) -> Iterator[str]:
+def apart(fields: Iterable[str], ours: Sequence[str]) -> Iterator[str]:
     """The user's columns, with `input_` before any that has the name of one of ours."""
     taken = {*fields, *ours}
     for name in fields:
@@ -75,7 +75,7 @@ def _entity_rows(records: Iterable[Record], fields: Sequence[str], keys: Sequenc
     for number, (own, entities) in enumerate(records, 1):
         cells = [number, *map(own.get, fields)]
         for entity in entities or [{}]:
-            yield cells + [_shown(value) if type(value := entity.get(key)) is list else value for key in keys]
+            yield cells + [shown(entity.get(key)) for key in keys]
             cells = [None if type(cell) is str and len(cell) > MAX_REPEATED_LENGTH else cell for cell in cells]
 
 
@@ -87,13 +87,15 @@ def _text_rows(
         for entity in entities:
             for name, key in listed:
                 if name == entity["entity_group"] and (value := entity.get(key)):
-                    values[name, key][_shown(value) if type(value) is list else value] = None
+                    values[name, key][f"{entity['word']} ({value:.2f})" if key == "link_score" else shown(value)] = None
         yield [*map(own.get, fields), *(SEPARATOR.join(values[pair]) for pair in listed)]
 
 
-def _shown(items: list[Any]) -> str:
-    """One of an entity's lists, as a cell."""
-    return SEPARATOR.join(_described(item) if isinstance(item, dict) else str(item) for item in items)
+def shown(value: Any) -> Any:
+    """One of an entity's values, as a cell."""
+    if type(value) is not list:
+        return value
+    return SEPARATOR.join(_described(item) if isinstance(item, dict) else str(item) for item in value)
 
 
 def _described(item: Mapping[str, Any]) -> str:

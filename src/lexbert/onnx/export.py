@@ -12,6 +12,7 @@ from ..hub.checkpoints import ONNX_FILE, Model, is_export, load_checkpoint, loca
 from ..hub.staging import check_free, staged
 from ..hub.standalone import add_standalone_code
 from ..lexicon_files import LEXICON_FILE
+from ..linker import Linkers
 from ..modeling_lexbert import LexBertForTokenClassification
 from .graph import trace
 from .quantization import quantize
@@ -49,6 +50,7 @@ def export(model: Model, output: str | os.PathLike[str], int8: bool = False, ove
         program.save(staging / ONNX_FILE)
         tagger.config.save_pretrained(staging)
         tokenizer.lexicon.refresh(source / LEXICON_FILE)  # it may have been edited meanwhile
+        Linkers.of(tokenizer.lexicon).learn_all()
         tokenizer.save_pretrained(staging)
         for name in code_files(staging):  # that of the Auto classes
             (staging / name).unlink(missing_ok=True)

@@ -10,13 +10,13 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
-from pydantic import Field
+from pydantic import Field, StrictBool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ..errors import InputError
 from ..lexicon_entries import LexiconError
-from ..tagging_entities import add_near_misses
+from ..tagging_entities import link_entities
 from .batcher import Batcher, BusyError, TooLargeError
 from .editor import Editor, TokenError
 from .lexicon_api import lexicon_routes
@@ -31,7 +31,8 @@ _STATUS: dict[type, int] = {TokenError: 401, MissingError: 404, ConflictError: 4
 class Parameters(Closed):
     aggregation_strategy: Literal["simple", "first", "average", "max"] | None = Field(None, description="All alike.")
     ignore_labels: Annotated[list[str], Field(fail_fast=True)] | None = Field(None, description="Types to leave out.")
-    near: int = Field(0, ge=0, le=100, description="For an entity with no id, this many entries spelled like it.")
+    near: int = Field(0, ge=0, le=100, description="For an entity with no id, this many concepts that it may mean.")
+    link: StrictBool | Annotated[float, Field(gt=0, le=1)] = Field(False, description="Link, at 0.9 or this cut-off.")
     stride: int | None = Field(None, description="Has no effect: a text of any length is read whole.")
 
 
@@ -65,9 +66,9 @@ def create_api(batcher: Batcher, editor: Editor, lifespan: Any) -> FastAPI:
         texts = [request.inputs] if isinstance(request.inputs, str) else request.inputs
         found = await _while_connected(batcher.submit(texts), connection)
         kept = [[entity for entity in entities if entity["entity_group"] not in ignored] for entities in found]
-        if near := request.parameters and request.parameters.near:
-            editor.authorize(connection.headers.get("authorization", "").partition(" ")[2])  # it lists entries
-            await asyncio.to_thread(add_near_misses, [e for entities in kept for e in entities], editor.lexicon, near)
+        if (parameters := request.parameters) and (parameters.near or parameters.link):
+            editor.authorize(connection.headers.get("authorization", "").partition(" ")[2])  # they reveal entries
+            await asyncio.to_thread(link_entities, texts, kept, editor.lexicon, parameters.near, parameters.link)
         return kept[0] if isinstance(request.inputs, str) else kept
 
     @app.get("/health")

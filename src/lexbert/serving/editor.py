@@ -13,10 +13,11 @@ from typing import NamedTuple, TypeVar
 from ..dictionaries.edits import Edit, compared
 from ..dictionaries.revisions import Revision, load_table, remove_table
 from ..errors import InputError
-from ..hub.standalone import save_lexicon
+from ..hub.standalone import keep_linker, save_lexicon
 from ..lexicon import Lexicon
 from ..lexicon_entries import Entry, LexiconError, Strength, visible
 from ..lexicon_files import LEXICON_FILE, LexiconFiles, Summary
+from ..linker import Linkers
 from ..tagging import Reader
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,7 @@ class Editor:
         self._file, self._token = folder and folder / LEXICON_FILE, token
         self._lock = threading.RLock()
         self._last_problem = ""
+        Linkers.of(self.lexicon).update_in_background(lambda: keep_linker(self.lexicon, folder) if folder else None)
 
     @property
     def types(self) -> list[str]:
@@ -110,6 +112,9 @@ class Editor:
         return self._edit(Change(remove=(Entry(word, entry_type or "", pattern=pattern),)), remove)._replace(
             replaced=[]
         )
+
+    def reject(self, entries: Sequence[Entry]) -> None:
+        self._saved(lambda: self.lexicon.reject_all(entries))
 
     def load_table(
         self, name: str, entries: Sequence[Entry], new_type: bool, is_named: bool, dry_run: bool

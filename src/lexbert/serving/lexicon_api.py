@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from ..dictionaries.revisions import known_table, usual_strength
 from ..lexicon_entries import Entry, Strength
 from .editor import Editor
-from .schemas import FILE_BODY, Entries, LexiconChange, LexiconEntry, Offset, Uploaded, token_check
+from .schemas import FILE_BODY, Closed, Entries, LexiconChange, LexiconEntry, Offset, Uploaded, token_check
 
 SHOWN_ENTRIES = 5
 
@@ -32,6 +32,13 @@ class Imported(BaseModel):
     renamed: int
     recoded: int
     orphaned: list[LexiconEntry] = Field(description="Aliases whose concept has gone, with the id that they had.")
+
+
+class Rejection(Closed):
+    word: str
+    type: str
+    id: str = ""
+    name: str = ""
 
 
 class TableInfo(BaseModel):
@@ -86,6 +93,12 @@ def lexicon_routes(editor: Editor) -> APIRouter:
         return Imported(
             read=len(entries), entries=shown, table=name, replaced=revision.replaced, orphaned=orphaned, **counts
         )
+
+    @routes.post("/reject", response_model_exclude_unset=True)
+    def reject(guess: Rejection) -> Edited:
+        """Say that a word does not mean this concept or, with no id and no name, any that the tables have."""
+        editor.reject([Entry(guess.word, guess.type, id=guess.id, name=guess.name)])
+        return _edited([])
 
     @routes.get("/tables")
     def tables() -> list[TableInfo]:

@@ -5,12 +5,12 @@ from functools import lru_cache
 from ..dictionaries.curation import Suggestion, suggest
 from ..jobs.counting import Count, count_mentions
 from ..lexicon import Lexicon
-from ..tagging_entities import NearMiss, near_misses
+from ..tagging_entities import NearMiss, link_names
 from ..text import key_of
 from .workbench import Workbench
 
 SUGGESTED_SCORE = 0.8
-ALIAS_SIMILARITY = 0.7
+ALIAS_SIMILARITY = 0.2
 
 
 def counts(bench: Workbench, collection: int, search: str = "") -> list[Count]:
@@ -25,8 +25,8 @@ def suggestions(bench: Workbench, collection: int) -> list[Suggestion]:
 
 
 def possible_names(lexicon: Lexicon, item: Suggestion) -> list[NearMiss]:
-    """The entry with a standard name that is spelled most like the word, if any is close."""
-    guesses = near_misses(lexicon, item.word, item.type, 1) if lexicon.has_identities else []
+    """The concept that the word most likely means, if any is likely."""
+    guesses = link_names(lexicon, [item.word], item.type, 1, False)[0].get("near", []) if lexicon.has_identities else []
     return [guess for guess in guesses if "name" in guess and guess["similarity"] >= ALIAS_SIMILARITY]
 
 

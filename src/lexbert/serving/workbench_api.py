@@ -162,7 +162,11 @@ def _add_summaries(routes: APIRouter, bench: Workbench, editor: Editor) -> None:
         """What `lexbert count` gives."""
         found = summaries.counts(bench, _known(bench, collection), search)
         page = found[offset : offset + limit]
-        shown = [c._asdict() | {"group": Form(c.name, c.type, c.id, c.name, c.possible_ids).group} for c in page]
+        shown = [
+            dict(zip(c._fields[:-2], c, strict=False))
+            | {"group": Form(c.name, c.type, c.id, c.name, c.possible_ids).group}
+            for c in page
+        ]
         return {"total": len(found), "counts": shown}
 
     @routes.post("/preview")
@@ -201,7 +205,7 @@ def _edit(summary: Summary | None) -> Json | None:
     """Its first entry or its table, and how many entries it has."""
     if summary is None:
         return None
-    is_entry = summary.action in ("add", "remove")
+    is_entry = summary.action in ("add", "remove", "reject")
     entry = parse(summary.subject)[0] if is_entry else Entry(summary.subject, "")
     return entry._asdict() | {"removed": "remove" in summary.action, "count": summary.size, "is_table": not is_entry}
 

@@ -26,8 +26,8 @@ class LexBertComponent:
     The group's `attrs["entities"]` has all that `lexbert.tag` says of each span, such as its score and standard name.
     """
 
-    def __init__(self, model: str, spans_key: str) -> None:
-        self.spans_key = spans_key
+    def __init__(self, model: str, spans_key: str, link: bool | float = False) -> None:
+        self.spans_key, self.link = spans_key, link
         self._source: str | Path = Path(model).absolute() if Path(model).exists() else model
 
     @cached_property
@@ -69,7 +69,8 @@ class LexBertComponent:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            yield from map(self._annotate, batch, tag(self.model, self.tokenizer, [doc.text for doc in batch]))
+            found = tag(self.model, self.tokenizer, [doc.text for doc in batch], link=self.link)
+            yield from map(self._annotate, batch, found)
 
     def _annotate(self, doc: Doc, entities: Sequence[Entity]) -> Doc:
         _split_tokens(doc, {edge for entity in entities for edge in (entity["start"], entity["end"])})
@@ -82,10 +83,13 @@ class LexBertComponent:
 
 
 @Language.factory(
-    "lexbert", default_config={"spans_key": "lexbert"}, assigns=["doc.ents", "doc.spans"], retokenizes=True
+    "lexbert",
+    default_config={"spans_key": "lexbert", "link": False},
+    assigns=["doc.ents", "doc.spans"],
+    retokenizes=True,
 )
-def make_component(nlp: Language, name: str, model: str, spans_key: str) -> LexBertComponent:
-    return LexBertComponent(model, spans_key)
+def make_component(nlp: Language, name: str, model: str, spans_key: str, link: bool | float) -> LexBertComponent:
+    return LexBertComponent(model, spans_key, link)
 
 
 def _span(doc: Doc, entity: Entity) -> Span:

@@ -8,7 +8,7 @@ import numpy as np
 from ..evaluation.scoring import ratio
 from ..modeling_base import TaggerModel
 from ..spans import Floats, Ints, batch_by_length
-from ..tagging import call_size
+from ..tagging import max_tokens_per_call
 from ..tagging_read import Labelled
 
 TEMPERATURES = [1 + step / 5 for step in range(16)]
@@ -34,7 +34,7 @@ def calibrate(model: TaggerModel, dev: Labelled) -> None:
 def _outcomes(model: TaggerModel, dev: Labelled) -> Iterator[tuple[Floats, Ints]]:
     """Batch by batch: each temperature's Brier score, and at each threshold its right and found entities."""
     decoder, scheme = model.config.span_decoder(model.transitions), model.config.scheme
-    for batch in map(dev.select, batch_by_length(dev.tokens.lengths.tolist(), call_size(model.config))):
+    for batch in map(dev.select, batch_by_length(dev.tokens.lengths.tolist(), max_tokens_per_call(model.config))):
         scores = model.score_tokens(batch.tokens)
         if decoder.by_word:
             batch, scores = batch.as_words(scheme), scores[~batch.tokens.continues]

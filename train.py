@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lexbert.corpora.splits import Source
+from lexbert.dictionaries.verdicts import read_verdicts
 from lexbert.errors import InputError
 from lexbert.jobs.parallel import process_index
 from lexbert.training import recipes
@@ -31,6 +32,7 @@ def train(
     field: str = "text",
     start: str | os.PathLike[str] | None = None,
     lexicon: Dictionaries = (),
+    verdicts: str | os.PathLike[str] | None = None,
     resume: bool = False,
     overwrite: bool = False,
     on_progress: Reporter | None = None,
@@ -47,6 +49,7 @@ def train(
         field: The column or field of the texts in that file.
         start: A lexbert model or a stock tagger to continue from.
         lexicon: Dictionaries, each as `FILE` or `TYPE=FILE`, or single entries.
+        verdicts: With `start`, a table from `lexbert lexicon suggest` with a person's yes or no to its names.
         resume: Continue a run that was stopped or cancelled in `output`.
         overwrite: Replace a model that is in `output`.
         on_progress: Called with a `Progress` after each step, in place of the progress bars. To stop the run, raise
@@ -66,16 +69,27 @@ def train(
     origin = None if start is None else Start.open(start, settings)
     folder = RunFolder(Path(output), resume, overwrite, None if origin is None else origin.folder)
     known = () if origin is None else origin.model.config.scheme.types
-    inputs = read_inputs(train, dev, test, text, field, lexicon, known, settings)
+    keeps_encoder = train in (None, [], ()) and not settings.asks_for_fine_tuning
+    relearns = keeps_encoder and origin is not None and origin.is_from_a_list
+    inputs = read_inputs(train, dev, test, text, field, lexicon, known, settings, may_lack_text=relearns)
+    if verdicts is not None:
+        if origin is None:
+            raise InputError("--verdicts are about a model's suggestions. Give that model as --from.")
+        origin.tokenizer.lexicon.update(read_verdicts(verdicts, origin.tokenizer.lexicon))
     if origin is not None:
-        recipe = partial(recipes.from_a_model, inputs=inputs, start=origin)
+        recipe = partial(recipes.from_verdicts if relearns else recipes.from_a_model, inputs=inputs, start=origin)
     elif settings.architecture == "boundary":
         recipe = partial(recipes.boundary_from_labels, inputs=inputs)
+    elif inputs.splits.train:
+        recipe = partial(recipes.from_labels, inputs=inputs)
     else:
-        recipe = partial(recipes.from_labels if inputs.splits.train else recipes.from_raw_text, inputs=inputs)
+        recipe = partial(recipes.from_a_list if keeps_encoder else recipes.fine_tuned_on_raw_text, inputs=inputs)
     facts = {"overlap": inputs.overlap} | ({} if origin is None else {"started_from": origin.credit})
+    edits = origin and relearns and origin.tokenizer.lexicon.digest()
     with ProgressBars(hidden=process_index() > 0) as bars:
-        return Run(settings, folder, inputs.splits, (inputs, origin), on_progress or bars).follow(recipe, **facts)
+        return Run(settings, folder, inputs.splits, (inputs, origin, edits), on_progress or bars).follow(
+            recipe, **facts
+        )
 
 
 if __name__ == "__main__":

@@ -71,21 +71,21 @@ def importing(bench: Bench) -> Result:
     return result
 
 
-def no_labels(bench: Bench, task: str, layers: int = 3) -> Result:
+def no_labels(bench: Bench, task: str) -> Result:
     texts, entries, examples = _raw_task(bench, task)
-    folder, record = bench.trained(text=texts, lexicon=entries, layers=layers)
+    folder, record = bench.trained(text=texts, lexicon=entries)
     model, tokenizer = load(folder)
     predicted, lexicon = predict(model, tokenizer, examples), Lexicon(entries)
     return {
         "f1": f1(examples, predicted),
-        "dictionary_f1": f1(examples, (_matched(lexicon, example.text).entities for example in examples)),
+        "dictionary_f1": f1(examples, (matched(lexicon, example.text).entities for example in examples)),
         "held_out_recall": record["held_out_entries"]["recall"],
     }
 
 
 def unmatched_as_outside(bench: Bench, task: str) -> Result:
     texts, entries, examples = _raw_task(bench, task)
-    labelled = map(partial(_matched, Lexicon(entries)), texts)
+    labelled = map(partial(matched, Lexicon(entries)), texts)
     return {"f1": f1(examples, predict(*load(bench.trained(labelled, layers=3, marking="none")[0]), examples))}
 
 
@@ -120,7 +120,6 @@ HALVES = ("ecommerce", "resume")
 RUNS: dict[str, Callable[[Bench], Result]] = {
     "import/wikigold": importing,
     **{f"no-labels/{task}": partial(no_labels, task=task) for task in ("dsner-ec", *HALVES, "gazetteers")},
-    "no-labels/dsner-ec-full": partial(no_labels, task="dsner-ec", layers=12),
     **{f"unmatched-as-outside/{task}": partial(unmatched_as_outside, task=task) for task in HALVES},
     **{f"few-labels/{task}": partial(few_labels, task=task, with_text=False) for task in HALVES},
     **{f"few-labels-and-text/{task}": partial(few_labels, task=task, with_text=True) for task in HALVES},
@@ -147,7 +146,7 @@ def _raw_task(bench: Bench, task: str) -> tuple[list[str], list[Entry], list[Exa
     return texts, random.Random(0).sample(listed, len(listed) // 2), bench.read(corpus)
 
 
-def _matched(lexicon: Lexicon, text: str) -> Example:
+def matched(lexicon: Lexicon, text: str) -> Example:
     """The longest matches. A word of several types takes its first."""
     types = {(start, end): entry.type for start, end, entry in reversed(longest_matches(lexicon, text))}
     return Example(text, tuple(Span(*edges, name) for edges, name in types.items()))

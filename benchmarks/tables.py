@@ -27,7 +27,6 @@ SCORE_RANGES = {"below 0.7": slice(7), "0.7 to 0.9": slice(7, 9), "0.9 and above
 CORPORA = {"weibo": "Weibo", "ecommerce": "E-commerce", "resume": "Resume", "cluener": "CLUENER", "cmeee": "CMeEE"}
 RAW_TASKS = {
     "dsner-ec": ("3,657 shoppers' queries", "Their own, of 927 entries"),
-    "dsner-ec-full": ("The same, with 12 layers", "The same"),
     "ecommerce": ("1,000 e-commerce titles", "Half of the other sentences' names"),
     "resume": ("1,000 sentences of Resume", "Half of the other sentences' names"),
     "gazetteers": ("1,000 e-commerce titles", "The noisy gazetteers"),

@@ -12,6 +12,10 @@ class InputError(ValueError):
         super().__init__(f"{place} {message}" if place else message)
 
 
+class NoLabelsError(InputError):
+    """A file that should be labelled seems to be raw text."""
+
+
 def require(extra: str, *modules: str) -> None:
     """Refuse to go on without the modules of an optional extra."""
     if missing := [module for module in modules if find_spec(module) is None]:

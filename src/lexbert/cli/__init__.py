@@ -10,7 +10,7 @@ import typer
 from ..errors import InputError
 from ..lexicon_entries import LexiconError
 from ..text import ParserError
-from . import convert, counting, lexicon, linking, shipping, tagging, training
+from . import comparing, convert, counting, lexicon, linking, shipping, tagging, training
 from .console import is_main_process
 
 
@@ -24,7 +24,7 @@ app = _typer()
 app.info.help = "A named-entity tagger that you correct by editing a dictionary."
 for command in (
     *(training.demo, training.import_, training.train, tagging.tag, linking.link, counting.count, tagging.evaluate),
-    *(convert.convert, shipping.export, training.distill, shipping.serve, shipping.push),
+    *(comparing.compare, convert.convert, shipping.export, training.distill, shipping.serve, shipping.push),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(lexicon.app, name="lexicon")

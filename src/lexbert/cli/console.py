@@ -36,6 +36,9 @@ NearOption = Annotated[
 CutOffOption = Annotated[
     float | None, typer.Option(min=0.001, max=1, metavar="X", help="Link the guesses that score this, instead of 0.9.")
 ]
+CompleteOption = Annotated[
+    bool, typer.Option("--complete", help="In a table of names, an empty cell means that the text has none.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

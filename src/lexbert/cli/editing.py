@@ -97,10 +97,10 @@ def _effect_lines(model: Path, lexicons: tuple["Lexicon", "Lexicon"], trial: Tri
     verdicts = Counter(effect.verdict for effect in effects)
     scored = "" if gold is None else f" It fixes {verdicts['fixes']:,} and breaks {verdicts['breaks']:,}."
     yield f"This changes {len(effects):,} of the {len(texts):,} texts.{scored}"
-    yield from _changes_by_kind(effects)
+    yield from changes_by_kind(effects)
 
 
-def _changes_by_kind(effects: Sequence["Effect"]) -> Iterator[str]:
+def changes_by_kind(effects: Sequence["Effect"]) -> Iterator[str]:
     """Each kind's count, and its commonest changes with the first text that has each."""
     from ..evaluation.changes import Kind
 

@@ -102,7 +102,7 @@ def add(
 
 def _add_answers(model: Path, source: str, columns: str | None, trial: Trial) -> bool:
     """A file from `suggest` holds a person's decisions. They become corrections, so the next file undoes none."""
-    from ..dictionaries import confirming, dictionary_file, edits
+    from ..dictionaries import confirming, dictionary_file, edits, verdicts
 
     file = dictionary_file(source)
     is_small = file.is_file() and file.stat().st_size <= MAX_SUGGESTIONS_BYTES
@@ -113,6 +113,8 @@ def _add_answers(model: Path, source: str, columns: str | None, trial: Trial) ->
         if "choice" in headings:
             answers = confirming.read_answers(file, lexicon)
             added, rejected = confirming.apply_answers(lexicon, answers), answers.rejections
+        elif "verdict" in headings:
+            added, rejected = lexicon.update(verdicts.read_verdicts(file, lexicon)), []
         else:
             added, rejected = lexicon.update(_read(source, columns, lexicon, Strength.CURATED, any_type=False)), []
         lines += edits.listing("Added", added, edits.described)

@@ -10,6 +10,7 @@ from typer import Option
 from ..errors import InputError
 from ..text import spelled
 from .console import (
+    CompleteOption,
     CutOffOption,
     FieldOption,
     JsonOption,
@@ -92,6 +93,7 @@ def evaluate(
     model: ModelArgument,
     file: LabelledArgument,
     as_json: JsonOption = False,
+    complete: CompleteOption = False,
     lexicon: OtherLexicon = None,
     no_lexicon: NoLexicon = False,
     lexicon_report: Annotated[
@@ -108,7 +110,7 @@ def evaluate(
 
     check_output(html, file)
     check_is_not_among(html, brat_files(file), "one of the labelled files")
-    examples = read_examples(file)
+    examples = read_examples(file, complete=complete)
     tagger, tokenizer, _ = _load(model, lexicon, no_lexicon, html)
 
     from ..evaluation.predictions import lexicon_effect, tag_examples

@@ -1,5 +1,6 @@
 """The commands that make a model: `train`, `import`, `distill` and `demo`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Argument, Context, Option
 from ..lexicon_entries import Marking, V2Repair
 from ..training.settings import DEFAULT_PARSER, Architecture, Effort, Precision, Settings
 from .console import (
+    CompleteOption,
     FieldOption,
     FolderOption,
     ModelArgument,
@@ -45,7 +47,11 @@ def train(
         Path | None, Option(metavar="FILE", help="Labelled sentences to choose on. By default, a tenth of --train.")
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Labelled sentences to score once, at the end.")] = None,
+    complete: CompleteOption = False,
     lexicon: Dictionaries = None,
+    verdicts: Annotated[
+        Path | None, Option(metavar="FILE", help="With --from, your yes or no to the names from `lexicon suggest`.")
+    ] = None,
     general_lexicon: Annotated[bool, Option("--general-lexicon", help="Add jieba's general dictionary.")] = False,
     add_training_names: Annotated[
         bool, Option("--add-training-names", help="Save the labelled names in the lexicon. They may be personal data.")
@@ -179,7 +185,16 @@ def demo(
 
 def _finish(record: dict[str, Any], output: Path) -> None:
     if is_main_process():
-        note(f"Saved the model of epoch {record['best_epoch']} in {output}")
+        note(
+            f"Saved the model of epoch {epoch} in {output}"
+            if (epoch := record["best_epoch"])
+            else f"Saved the model in {output}"
+        )
+        if "new_names" in record:
+            note(
+                f"It finds {record['new_names']:,} names that the list lacks. To judge the likeliest, run: "
+                f"lexbert lexicon suggest {shlex.quote(str(output))} --output names.xlsx"
+            )
         print_json(
             {name: record[name] for name in ("dev", "test", "held_out_entries", "distilled") if record.get(name)}
         )

@@ -57,7 +57,7 @@ class CorpusBuilder:
             yield
         except InputError as error:
             if self._unit == "line":
-                raise InputError(str(error), self._path, place) from None
+                raise type(error)(str(error), self._path, place) from None
             raise InputError(f"row {place}: {error}", self._path) from None
 
     def note(self, event: str, place: Place) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..errors import InputError, NoLabelsError
 from ..files.text import StrPath
 from .schemes import standard_tag
 
@@ -29,7 +29,7 @@ def find_layout(sample: Sequence[str], path: StrPath) -> Layout:
     """Choose the separator under which most lines have a tag."""
     split, rows = max(((split, _tagged_rows(sample, split)) for split in _SPLITTERS), key=lambda pair: len(pair[1]))
     if not rows:
-        raise InputError(
+        raise NoLabelsError(
             "found no tags. Put a token and a tag such as B-LOC or O on each line, or use JSON Lines or Parquet.", path
         )
     width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -74,3 +74,9 @@ def _split_as_csv(delimiter: str, line: str) -> list[str]:
 
 # Of separators that do equally well, the first wins.
 _SPLITTERS: list[Splitter] = [_split_at_blanks, *(partial(_split_as_csv, delimiter) for delimiter in "\t,;|")]
+
+
+def has_tags(text: str) -> bool:
+    """Whether most of its first lines have a tag, under some separator."""
+    sample = [line for line in text[:100_000].splitlines()[:200] if line.strip() and not line.startswith("#")]
+    return any(2 * len(_tagged_rows(sample, split)) >= len(sample) for split in _SPLITTERS)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from ..errors import InputError
+from ..errors import InputError, NoLabelsError
 from ..files.text import StrPath
 from .containers import NumberedRows
 from .corpus import Corpus, CorpusBuilder, Unit
 from .fields import Row, checked, first_key, items, required
 from .label_studio import is_task, read_task
+from .named import add_named, names_in
 from .offsets import OffsetUnit, best_reading
 from .records import SPAN_KEYS, SPAN_LIST_KEYS, Labelled, Note, read_cluener, read_gliner, read_record, text_key
 from .schemes import parse_tag
@@ -31,6 +32,8 @@ def read_rows(
             if _has_tags(row):
                 _add_tokens(row, builder, place)
                 unread |= dict.fromkeys(_unread_keys(row, row.get("text")))
+            elif (key := _span_key(row)) and not is_task(row) and (names := names_in(row, key)) is not None:
+                add_named(builder, required(row, str, text_key(row, field)), names, place)
             elif labelled := _read_labels(row, field, doccano_offsets, partial(builder.note, place=place)):
                 labels, readings = labelled
                 reading = best_reading(readings, labels)
@@ -88,7 +91,7 @@ def _read_labels(row: Row, field: str | None, doccano_offsets: OffsetUnit | None
         if row.get("answer") == "accept" and not row.get("spans"):  # Prodigy can leave out an empty list
             row = {**row, "spans": []}
     if not (key := _span_key(row)):
-        raise InputError(
+        raise NoLabelsError(
             f"found no labels under the keys {', '.join(map(repr, row)) or 'of this empty row'}. "
             "Give it 'text' and 'entities' (an empty list for none), or 'tokens' and 'ner_tags'."
         )

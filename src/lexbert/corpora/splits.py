@@ -5,7 +5,8 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, NoLabelsError
+from ..files.text_columns import DEFAULT_FIELD
 from ..text import MAX_TEXT_LENGTH, fold, spellings
 from . import from_dataset, read_corpus
 from .examples import Example
@@ -15,20 +16,30 @@ logger = logging.getLogger(__name__)
 Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 
-def read_examples(source: Source, dataset_name: str = "the dataset", partial: bool = False) -> list[Example]:
+def read_examples(
+    source: Source,
+    dataset_name: str = "the dataset",
+    partial: bool = False,
+    field: str = DEFAULT_FIELD,
+    complete: bool = False,
+) -> list[Example]:
     """Read a labelled file or a `datasets.Dataset`, and log what the reader repaired.
 
     Partial records cannot be scored, so they are left out unless `partial` asks for them.
     """
     if isinstance(source, str | os.PathLike):
-        corpus, name = read_corpus(source), os.fspath(source)
+        corpus, name = (
+            read_corpus(source, field=None if field == DEFAULT_FIELD else field, complete=complete),
+            os.fspath(source),
+        )
     else:
         corpus, name = from_dataset(source), dataset_name
     for note in corpus.notes:
         logger.warning("%s: %s", name, note)
     examples = [example for example in corpus.examples if partial or not example.partial]
     if not examples:
-        raise InputError("all its labels are partial, so they cannot be scored. Give fully labelled sentences.", name)
+        advice = "Give fully labelled sentences or, if a table's empty cells mean that there is no name, --complete."
+        raise NoLabelsError(f"all its labels are partial, so they cannot be scored. {advice}", name)
     if count := len(corpus.examples) - len(examples):
         logger.warning("%s: Records left out because partial labels cannot be scored: %d.", name, count)
     for number, example in enumerate(corpus.examples, 1):

@@ -17,9 +17,9 @@ from ..lexicon import Lexicon
 from ..lexicon_entries import MAX_WORD_LENGTH, Entry, LexiconError, Strength
 from ..tagging_entities import Entity, NearMiss, is_identified, link_names, rejected_concepts
 from ..text import fold, key_of
+from .curation import excerpt
 
 CHOICES = 3
-CONTEXT = 20  # characters on each side of a name, in its example
 SPILL_OVER = 0.3  # the chance that confirming a name gets another one linked that has the same first candidate
 
 HEADER = [
@@ -53,7 +53,7 @@ def questions(lexicon: Lexicon, mentions: Iterable[tuple[Entity, str]]) -> list[
         word, kind = " ".join(entity["word"].split()), entity["entity_group"]
         if (key := key_of(word)) and len(word) <= MAX_WORD_LENGTH and not is_identified(entity):
             counts[kind, key] += 1
-            examples[kind].setdefault(key, (word, text[max(entity["start"] - CONTEXT, 0) : entity["end"] + CONTEXT]))
+            examples[kind].setdefault(key, (word, excerpt(text, entity["start"], entity["end"])))
     found = []
     for kind, by_key in examples.items():
         entities = link_names(lexicon, [word for word, _ in by_key.values()], kind, CHOICES, link=False)
@@ -82,7 +82,7 @@ def _by_gain(found: Sequence[Question]) -> list[Question]:
 def check_questions_file(path: Path) -> None:
     if not is_table(path):
         raise InputError("name a table, such as to-confirm.xlsx.", path)
-    if path.is_file() and is_questions(path) and any(cells["choice"] or cells["id"] for _, cells in _rows(path)):
+    if path.is_file() and headings_of(path) & {"choice", "verdict"} and any(answered_rows(path)):
         raise InputError("this file has your answers in it. Choose another name, or delete it.", path)
 
 
@@ -127,10 +127,9 @@ def read_answers(file: StrPath, lexicon: Lexicon) -> Answers:
     if not is_questions(file):
         raise InputError("there is no table of names to confirm here. Make one with --suggest.", file)
     answers = Answers([], [])
-    for line, cells in _rows(file):
+    for line, cells in answered_rows(file):
         try:
-            if cells["choice"] or cells["id"]:
-                _add_answer(cells, lexicon, answers)
+            _add_answer(cells, lexicon, answers)
         except (InputError, LexiconError) as error:
             raise InputError(str(error), file, line) from None
     if not (answers.aliases or answers.rejections):
@@ -146,13 +145,15 @@ def apply_answers(lexicon: Lexicon, answers: Answers) -> list[Entry]:
     return lexicon.update(answers.aliases)
 
 
-def _rows(file: StrPath) -> Iterator[tuple[int, Mapping[str, str]]]:
+def answered_rows(file: StrPath) -> Iterator[tuple[int, Mapping[str, str]]]:
     with open_source(file) as source:
         table = read_table(source, _count_headings)
         header = list(map(fold, table.top[table.header or 0][1]))
         for line, cells in islice(table.rows, (table.header or 0) + 1, None):
             texts = ((unguarded if source.kind == "text" else as_text)(cell).strip() for cell in cells)
-            yield line, defaultdict(str, zip_longest(header, texts, fillvalue=""))
+            row = defaultdict(str, zip_longest(header, texts, fillvalue=""))
+            if row["verdict"] if "verdict" in header else row["choice"] or row["id"]:
+                yield line, row
 
 
 def _add_answer(cells: Mapping[str, str], lexicon: Lexicon, answers: Answers) -> None:

@@ -15,6 +15,7 @@ from ..spans import bounds_of, lengths_of, winners_and_ties
 from ..text import key_of
 
 TEXTS_AT_ONCE = 256
+CONTEXT = 20  # characters on each side of a name, in an example
 
 
 class Suggestion(NamedTuple):
@@ -22,6 +23,7 @@ class Suggestion(NamedTuple):
     type: str
     occurrences: int
     score: float  # the mean over its occurrences
+    examples: Sequence[str] = ()
 
 
 def sizes(lexicon: Lexicon) -> dict[str, dict[str, int]]:
@@ -91,8 +93,15 @@ def fit(lexicon: Lexicon, examples: Sequence[Example], top: int = 20) -> dict[st
     }
 
 
+def excerpt(text: str, start: int, end: int) -> str:
+    return " ".join(text[max(start - CONTEXT, 0) : end + CONTEXT].split())
+
+
 def suggest(lexicon: Lexicon, entities: Iterable[Mapping[str, Any]], min_score: float) -> list[Suggestion]:
-    """Rank the tagged names that the lexicon lacks under their type, by the sum of their scores."""
+    """Rank the tagged names that the lexicon lacks under their type, the likeliest first.
+
+    A name is likelier if it scores high, and often. An entity can have an `example`, for the suggestion to show.
+    """
     found: defaultdict[tuple[str, str], list[Mapping[str, Any]]] = defaultdict(list)
     for entity in entities:
         found[key_of(entity["word"]), entity["entity_group"]].append(entity)
@@ -101,5 +110,6 @@ def suggest(lexicon: Lexicon, entities: Iterable[Mapping[str, Any]], min_score: 
         mean = sum(entity["score"] for entity in group) / len(group)
         word = " ".join(group[0]["word"].split())
         if len(key) > 1 and mean >= min_score and all(entry.type != name for entry in lexicon.lookup(word)):
-            suggestions.append(Suggestion(word, name, len(group), mean))
-    return sorted(suggestions, key=lambda item: (-item.occurrences * item.score, item.word))
+            examples = list(dict.fromkeys(entity["example"] for entity in group if "example" in entity))
+            suggestions.append(Suggestion(word, name, len(group), mean, examples[:2]))
+    return sorted(suggestions, key=lambda item: (-item.score * item.occurrences**0.5, item.word))

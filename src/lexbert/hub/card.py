@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
@@ -25,6 +26,8 @@ READING_ORDER = (
     *("linker", "spans", "text"),
 )
 WRITERS = ("tokenization_boundary", "lexicon_files", "checkpoint_code")  # the only ones that write to disk
+
+LEAST_ENTITIES = 50  # a score on fewer says too little to be published
 
 _SIGNATURE = "\n<!-- lexbert refreshes this card on a push, unless you have edited it. {} -->\n"
 
@@ -56,6 +59,8 @@ def fill_card(folder: Path) -> str:
     is_chinese = is_boundary or record.get("language") == "zh"
     card = template.render(
         run=record,
+        scored_splits=[split for split in ("dev", "test") if _support(record.get(split)) >= LEAST_ENTITIES],
+        least_entities=LEAST_ENTITIES,
         boundary=is_boundary,
         example=card_example(lexicon.entity_types or ["LOC"], is_chinese),
         modules=[] if is_export(folder) else list(_modules(folder)),
@@ -68,6 +73,10 @@ def fill_card(folder: Path) -> str:
         plot=PLOT_FILE if (folder / PLOT_FILE).exists() else None,
     )
     return _signed(card)
+
+
+def _support(scores: dict[str, Any] | None) -> int:
+    return sum(row["support"] for row in scores["per_type"].values()) if scores else 0
 
 
 def _modules(folder: Path) -> Iterator[tuple[str, str, bool]]:

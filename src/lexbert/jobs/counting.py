@@ -12,11 +12,11 @@ from ..files import workbooks
 from ..files.cells import as_text
 from ..files.json_lines import parse_object
 from ..files.sources import Source
+from ..files.table_names import ENTITIES, NUMBER, SEPARATOR, heading
 from ..files.table_output import unguarded
 from ..files.tables import find_columns, listed, read_table
 from ..files.text_stream import JsonTexts, is_json_lines
 from ..text import SURROGATE, fold
-from .table_names import ENTITIES, NUMBER, SEPARATOR, heading
 
 _COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids", "names", "link_score"]))
 _NOT_TAGGED = "Give a file that `lexbert tag` wrote."

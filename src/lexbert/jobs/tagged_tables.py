@@ -8,9 +8,9 @@ from itertools import repeat
 from typing import Any
 
 from ..files.cells import Sheet
+from ..files.table_names import ENTITIES, NUMBER, SEPARATOR, TEXTS, heading
 from ..files.text_stream import TableTexts, TextStream
 from ..tagging_entities import FIELDS
-from .table_names import ENTITIES, NUMBER, SEPARATOR, TEXTS, heading
 
 MAX_REPEATED_LENGTH = 1000  # a document in each of its entities' rows would make the table grow with its square
 

@@ -181,7 +181,10 @@ def _add_summaries(routes: APIRouter, bench: Workbench, editor: Editor) -> None:
     def suggestions(collection: Id, limit: Limit = 20) -> list[Json]:
         """Confident names that the lexicon lacks, each with any standard name that it may be an alias of."""
         ranked = summaries.suggestions(bench, _known(bench, collection))[:limit]
-        return [item._asdict() | {"near": summaries.possible_names(editor.lexicon, item)} for item in ranked]
+        return [
+            dict(zip(item._fields[:4], item, strict=False)) | {"near": summaries.possible_names(editor.lexicon, item)}
+            for item in ranked
+        ]
 
     @routes.delete("/suggestions")
     def dismiss(word: str, type: str) -> Json:

@@ -49,6 +49,7 @@ class Start:
     folder: Path | None = field(repr=False)
     credit: dict[str, str]
     stamp: object
+    record: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def open(cls, source: str | os.PathLike[str], settings: Settings) -> Self:
@@ -63,12 +64,20 @@ class Start:
             raise InputError("--from takes a Lex-BERT model, and not an export or a boundary model.", source)
         record = read_record(folder)
         facts = record.get("imported") or record.get("started_from") or credit(source)
-        return cls(model.float(), tokenizer, folder, facts, weights_stamp(folder))
+        return cls(model.float(), tokenizer, folder, facts, weights_stamp(folder), record)
 
     @property
     def shape(self) -> dict[str, Any]:
         """The settings that the model fixes."""
         return {name: getattr(self.model.config, name) for name in SHAPE if hasattr(self.model.config, name)}
+
+    @property
+    def is_from_a_list(self) -> bool:
+        return "new_names" in self.record
+
+    @property
+    def language(self) -> str | None:
+        return self.record.get("language")
 
     def frozen_copy(self) -> LexBertForTokenClassification:
         frozen: LexBertForTokenClassification = copy.deepcopy(self.model).to(processes().device)

@@ -4,7 +4,8 @@ import logging
 import os
 import random
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from ..corpora.splits import Source, entity_types, held_out, read_examples, with
 from ..dictionaries import general_dictionary, read_dictionary
 from ..dictionaries.revisions import table_name
 from ..errors import InputError
+from ..files.text_columns import DEFAULT_FIELD
 from ..files.text_stream import open_texts
 from ..lexicon_entries import UNTYPED, Entry
 from ..lexicon_tables import LISTS
@@ -59,25 +61,29 @@ def read_inputs(
     lexicon: Dictionaries,
     known: Sequence[str],
     settings: Settings,
+    may_lack_text: bool = False,
 ) -> Inputs:
     """The arguments are those of `train`. `known` has the types of a model that the run goes on from."""
-    examples = read_training(train)[: settings.max_examples]
+    read = partial(read_examples, field=field if text is None else DEFAULT_FIELD, complete=settings.complete)
+    examples = read_training(train, read)[: settings.max_examples]
     texts = [] if text is None else read_texts(text, field, None if examples else settings.max_examples)
-    if not (examples or texts):
+    if not (examples or texts or may_lack_text):
         raise InputError("There is nothing to learn from. Give labelled sentences as --train, or raw text as --text.")
     renamed = spellings(entity_types(examples), known)
     examples = [example.retyped(renamed) for example in examples]
     types = list(dict.fromkeys([*known, *entity_types(examples)]))
     listed = read_dictionaries(lexicon)
-    if texts and all(example.partial for example in examples):  # else a type that the labels lack is not wanted
+    if (texts or not examples) and all(
+        example.partial for example in examples
+    ):  # else a type that the labels lack is not wanted
         types += sorted({*spellings(types_of(listed), types).values()}.difference(types, [UNTYPED]))
         if not types:
             raise InputError("To label raw text, it takes a dictionary with types. Give one as --lexicon TYPE=FILE.")
     if dev is None:
-        examples, scored = split_off_dev(examples, settings.seed)
+        examples, scored = split_off_dev(examples, settings.seed, MIN_ENTITIES if known else 0)
     else:
-        scored = with_types(read_examples(dev, "dev"), types)
-    tested, overlap = [] if test is None else with_types(read_examples(test, "test"), types), {}
+        scored = with_types(read(dev, "dev"), types)
+    tested, overlap = [] if test is None else with_types(read(test, "test"), types), {}
     scored, overlap["dev"] = held_out(scored, examples, "dev")
     tested, overlap["test"] = held_out(tested, examples, "test")
     tables = respelled(gather_tables(listed, examples, settings), types)
@@ -87,11 +93,11 @@ def read_inputs(
     return Inputs(Splits(examples, scored, tested, chooses), raw, tables, types, overlap)
 
 
-def read_training(sources: Source | Iterable[Source] | None) -> list[Example]:
+def read_training(sources: Source | Iterable[Source] | None, read: Callable[..., list[Example]]) -> list[Example]:
     """One labelled file or dataset, or a list of them. Types that differ only in case are one."""
     is_list = isinstance(sources, list | tuple) and not any(isinstance(item, Mapping) for item in sources[:1])
     listed: Any = sources if is_list else [] if sources is None else [sources]
-    examples = [example for source in listed for example in read_examples(source, "train", partial=True)]
+    examples = [example for source in listed for example in read(source, "train", partial=True)]
     usual = spellings(span.type for example in examples for span in example.entities)
     return examples if all(name == usual[name] for name in usual) else [example.retyped(usual) for example in examples]
 
@@ -110,13 +116,18 @@ def read_texts(source: Texts, field: str, most: int | None) -> list[str]:
     return texts
 
 
-def split_off_dev(examples: Sequence[Example], seed: int) -> tuple[list[Example], list[Example]]:
-    """Hold out a share of the fully labelled sentences. No text is on both sides, and every type stays in train."""
+def split_off_dev(examples: Sequence[Example], seed: int, least: int) -> tuple[list[Example], list[Example]]:
+    """Hold out a share of the fully labelled sentences. No text is on both sides, and every type stays in train.
+
+    If they would have fewer than `least` entities, none are held out.
+    """
     whole = sorted({wording(example) for example in examples if not example.partial})
     chosen = set(random.Random(seed).sample(whole, min(int(DEV_SHARE * len(whole)), MAX_DEV)))
     lost = set(entity_types(examples)).difference(entity_types(e for e in examples if wording(e) not in chosen))
     chosen -= {wording(example) for example in examples if lost.intersection(span.type for span in example.entities)}
     dev = [example for example in examples if wording(example) in chosen and not example.partial]
+    if sum(len(example.entities) for example in dev) < least:
+        return list(examples), []
     if dev:
         logger.info("There is no --dev, so %d of the %d labelled sentences are held out.", len(dev), len(examples))
     return [example for example in examples if wording(example) not in chosen], dev

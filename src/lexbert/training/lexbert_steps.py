@@ -1,6 +1,7 @@
 """The steps that the Lex-BERT recipes share."""
 
 import logging
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import nn
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 from ..configuration_lexbert import LexBertConfig
 from ..corpora.language import guess_language
@@ -91,6 +92,16 @@ def new_tagger(inputs: Inputs, settings: Settings) -> tuple[LexBertForTokenClass
     for head in filter(None, (model.classifier, model.edge_classifier)):
         nn.init.normal_(head.weight, std=model.config.encoder_config.initializer_range)
     return model, tokenizer
+
+
+def default_depth(settings: Settings, share: float) -> int | None:
+    """That share of the encoder's layers. If it cannot be read, `new_tagger` says why."""
+    encoder = reachable(settings.encoder)
+    try:
+        config = AutoConfig.from_pretrained(encoder, trust_remote_code=False)
+        return math.ceil(share * int(config.num_hidden_layers))
+    except (AttributeError, OSError, ValueError):
+        return None
 
 
 def label_splits(

@@ -1,8 +1,16 @@
 """The ways to train a model. Each recipe is one function, which lists its steps in order."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from ..corpora.language import guess_language
+from ..dictionaries.verdicts import digest_of_texts
+from ..errors import InputError
+from ..modeling_lexbert import LexBertForTokenClassification
+from ..tokenization_lexbert import LexBertTokenizer
 from . import boundary_steps as boundary
+from . import short_list_steps as short_list
 from .calibration import calibrate
 from .continuing import Rehearsal, Start, with_old_answers
 from .inputs import Inputs, add_tables
@@ -11,6 +19,7 @@ from .lexbert_steps import (
     RawText,
     choose_markers,
     complete_settings,
+    default_depth,
     freeze_lower_layers,
     label_splits,
     new_tagger,
@@ -20,6 +29,7 @@ from .lexbert_steps import (
 from .loop import Epochs
 from .objectives import Objective
 from .run import Run, Trained
+from .self_training import EncodedText
 
 RAW_TEXT_THRESHOLD = 0.5  # until a dev file calibrates it
 
@@ -42,8 +52,61 @@ def from_labels(run: Run, inputs: Inputs) -> Trained:
     return Trained(model, {"ignored_types": ignored} | (raw.facts(model) if raw else {}))
 
 
-def from_raw_text(run: Run, inputs: Inputs) -> Trained:
-    """Lex-BERT on a stock encoder, from raw text that the dictionary labels."""
+def from_a_list(run: Run, inputs: Inputs) -> Trained:
+    """A head on a frozen encoder, from raw text and a list of names of any length."""
+    settings = replace(run.settings, marking="decoding", boundary_loss=False)
+    settings = settings.with_defaults(layers=default_depth(settings, short_list.DEPTH))
+    model, tokenizer = new_tagger(inputs, settings)
+    add_tables(model, tokenizer, inputs.tables)
+    short_list.prepare(model, tokenizer)
+    texts = short_list.choose_texts(inputs.texts, model, tokenizer, settings.seed)
+    run.begin(tokenizer, settings.with_defaults(language=guess_language(texts)))
+    text = short_list.encode(run, model, tokenizer, texts)
+    digest = digest_of_texts(example.text for example in inputs.texts)
+    return _learn_head(run, inputs, model, tokenizer, (digest, text), checks=not inputs.splits.dev)
+
+
+def from_verdicts(run: Run, inputs: Inputs, start: Start) -> Trained:
+    """A new head for a model of `from_a_list`, from its lexicon as it is now. Its text is not encoded again."""
+    model, tokenizer, settings = start.model, start.tokenizer, replace(run.settings, **start.shape, encoder="")
+    tokenizer.add_types(inputs.types)
+    add_tables(model, tokenizer, inputs.tables)
+    digest = digest_of_texts(example.text for example in inputs.texts)
+    encoded = start.folder and short_list.load_encoded(start.folder, model, tokenizer)
+    run.begin(tokenizer, settings.with_defaults(layers=model.config.num_hidden_layers, language=start.language))
+    if inputs.texts and not (encoded and encoded[0] == digest):
+        texts = short_list.choose_texts(inputs.texts, model, tokenizer, settings.seed)
+        encoded = digest, short_list.encode(run, model, tokenizer, texts)
+    if not encoded:
+        raise InputError("This copy of the model lacks the text that it learned from. Give that as --text.")
+    trained = _learn_head(run, inputs, model, tokenizer, encoded, checks=False)
+    start.take_later_edits()
+    return trained
+
+
+def _learn_head(
+    run: Run,
+    inputs: Inputs,
+    model: LexBertForTokenClassification,
+    tokenizer: LexBertTokenizer,
+    encoded: tuple[str, EncodedText],
+    checks: bool,
+) -> Trained:
+    (digest, text), scheme = encoded, model.config.scheme
+    known, refused = short_list.matches_in(text, tokenizer.lexicon, scheme)
+    head = short_list.learn_head(run, text, scheme, known, refused)
+    short_list.set_head(model, head)
+    if inputs.splits.dev:
+        calibrate(model, label(inputs.splits.dev, tokenizer, scheme))
+    names = short_list.new_names(text, scheme, head, tokenizer.lexicon)
+    facts: dict[str, Any] = {"raw_texts": len(inputs.texts or text.texts), "new_names": len(names)}
+    if checks:
+        facts["held_out_entries"] = short_list.check_on_held_out(run, text, scheme, known, refused)
+    return Trained(model, facts, partial(short_list.remember, digest, text, names))
+
+
+def fine_tuned_on_raw_text(run: Run, inputs: Inputs) -> Trained:
+    """Lex-BERT on a stock encoder, from raw text that the dictionary labels, for those who ask for fine-tuning."""
     settings = run.settings.with_defaults(marking="decoding", effort="low", epochs=1)
     model, tokenizer = new_tagger(inputs, settings)
     model.config.threshold = RAW_TEXT_THRESHOLD

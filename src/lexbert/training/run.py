@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -27,7 +28,6 @@ from .inputs import Splits
 from .int8 import check_int8
 from .loop import Epochs, Loop, derived_seed
 from .objectives import Objective
-from .plots import plot_training
 from .progress import Progress, Reporter
 from .run_folder import RunFolder
 from .settings import Settings
@@ -38,6 +38,7 @@ class Trained(NamedTuple):
 
     model: TaggerModel
     facts: dict[str, Any]  # for the run's record
+    keep: Callable[[Path], None] | None = None  # writes the recipe's private files to the model's folder
 
 
 class Run:
@@ -51,6 +52,8 @@ class Run:
         inputs = (settings, self.accelerator.num_processes, splits, other_inputs)
         self.fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
         self._held = ExitStack()
+        self._history: list[dict[str, Any]] = []
+        self._best_epoch: int | None = None
 
     def follow(self, recipe: Callable[["Run"], Trained], **facts: Any) -> dict[str, Any]:
         """Run the recipe, save its model, and return the record, which includes `facts`."""
@@ -60,12 +63,13 @@ class Run:
         disable_progress_bar()
         with self._held:
             self.report(Progress("Preparing"))
-            model, own_facts = recipe(self)
+            model, own_facts, keep = recipe(self)
             self.report(Progress("Saving"))
             record = facts | own_facts | self._record(model)
             self.accelerator.wait_for_everyone()
             if self.accelerator.is_main_process:
                 self._save(model, record)
+                self.folder.keep_private(self.splits.train, keep)
         self.accelerator.end_training()
         return record
 
@@ -78,8 +82,8 @@ class Run:
         window: int | None = None,
     ) -> Any:
         """Train, and return the best epoch's model. With `window`, that model reads at most so many tokens at once."""
-        self._claim_folder()
-        self._tokenizer, loop = tokenizer, Loop(self, objective, epochs, settings, window)
+        self.begin(tokenizer, self.settings)
+        loop = Loop(self, objective, epochs, settings, window)
         loop.fit()
         self.settings, self._history, self._best_epoch = loop.settings, loop.state.history, loop.state.best_epoch
         return loop.averaged
@@ -97,7 +101,9 @@ class Run:
         with CpuKernels() if self.accelerator.device.type == "cpu" else nullcontext(), any_shape_attention():
             yield
 
-    def _claim_folder(self) -> None:
+    def begin(self, tokenizer: LexBertTokenizer, settings: Settings) -> None:
+        """Claim the folder, once the inputs are known to be good. `fit` does this itself."""
+        self._tokenizer, self.settings = tokenizer, settings
         self.accelerator.wait_for_everyone()  # every process has checked the folder before one writes to it
         if self.accelerator.is_main_process:
             self._held.enter_context(self.folder.claimed())
@@ -123,7 +129,10 @@ class Run:
             model.save_pretrained(staging)
             self._tokenizer.save_pretrained(staging)
             write_record(staging, record)
-            plot_training(record, staging)
+            if record["history"]:
+                from .plots import plot_training  # matplotlib is slow to import
+
+                plot_training(record, staging)
 
 
 def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:

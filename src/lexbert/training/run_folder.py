@@ -1,18 +1,20 @@
 """A training run's output folder: what is kept while it runs, and how it becomes a model."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from ..corpora.examples import Example
 from ..errors import InputError
+from ..evaluation.comparison import TRAINED_FILE, sentence_digest, trained_on
 from ..files.locks import exclusive
 from ..hub.checkpoints import RECORD_FILE, read_record
 from ..hub.staging import check_free, staged
-from ..lexicon_files import replacing
+from ..lexicon_files import HISTORY_FOLDER, replacing
 
 
 class RunFolder:
@@ -47,7 +49,9 @@ class RunFolder:
             for file in () if self._resume else self._work.glob("*.pt"):
                 file.unlink()
             yield
-            (self._work / "state.pt").unlink()  # first, so that no state is ever left without its best weights
+            (self._work / "state.pt").unlink(
+                missing_ok=True
+            )  # first, so that no state is ever left without its best weights
         shutil.rmtree(self._work)
 
     @property
@@ -65,3 +69,16 @@ class RunFolder:
     def finishing(self) -> AbstractContextManager[Path]:
         """A folder to write the model to, whose files then move into place."""
         return staged(self.path, self._source)
+
+    def keep_private(self, labelled: Sequence[Example], write: Callable[[Path], None] | None) -> None:
+        """Write the files about the user's texts, which are never uploaded, in place of an earlier model's."""
+        known = set() if self._source is None else trained_on(self._source)
+        private = self.path / HISTORY_FOLDER
+        private.mkdir(parents=True, exist_ok=True)
+        for file in filter(Path.is_file, private.iterdir()):
+            file.unlink()
+        (private / ".gitignore").write_text("*\n", "ascii")
+        with replacing(self.path / TRAINED_FILE) as draft:
+            draft.write_text("\n".join(sorted(known.union(map(sentence_digest, labelled)))), "ascii")
+        if write is not None:
+            write(self.path)

@@ -46,6 +46,7 @@ class Settings:
     hidden_size: int | None = None
     general_lexicon: bool = False
     add_training_names: bool = False
+    complete: bool = False
     layers: int | None = None
     frozen_layers: int | None = None
     max_examples: int | None = None
@@ -84,6 +85,11 @@ class Settings:
     def unused_options(self) -> list[str]:
         """The options that were given, but belong to the other architecture."""
         return self.given(*_ONLY_LEXBERT if self.architecture == "boundary" else _ONLY_BOUNDARY)
+
+    @property
+    def asks_for_fine_tuning(self) -> bool:
+        """With no labels, the encoder stays frozen unless an option says how to train it."""
+        return bool(self.given("epochs", "lr", "effort", "frozen_layers")) or self.marking not in (None, "decoding")
 
     def given(self, *names: str) -> list[str]:
         """The options of those fields that do not have their default."""

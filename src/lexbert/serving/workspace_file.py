@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import InputError
-from ..jobs.table_names import SEPARATOR
+from ..files.table_names import SEPARATOR
 from ..lexicon_files import LEXICON_FILE
 from .workspace import Workspace, connect, empty_journal
 

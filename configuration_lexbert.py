@@ -14,6 +14,7 @@ from .tagging import FORMAT_VERSION, LexBertTaggingSettings, TaggingSettings
 # transformers follows the imports of a module only when it first downloads it, but always checks those of this file.
 # With every module that it needs named here, a download that was interrupted can be repeated.
 if TYPE_CHECKING:
+    from .cues import Cue  # noqa: F401
     from .lexicon import Lexicon  # noqa: F401
     from .lexicon_entries import Entry  # noqa: F401
     from .lexicon_files import LexiconFiles  # noqa: F401

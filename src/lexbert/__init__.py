@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .configuration_lexbert import LexBertConfig as LexBertConfig
     from .evaluation.metric import SpanF1 as SpanF1
+    from .frames import tag_frame as tag_frame
+    from .frames import tag_frames as tag_frames
     from .lexicon import Lexicon as Lexicon
     from .lexicon_entries import Entry as Entry
     from .loading import load as load
@@ -25,6 +27,8 @@ _MODULES = {
     "SpanF1": "evaluation.metric",
     "load": "loading",
     "tag": "tagging",
+    "tag_frame": "frames",
+    "tag_frames": "frames",
 }
 __all__ = list(_MODULES)
 

@@ -9,6 +9,7 @@ from .tagging_decode import Bonuses, Decoder, check_calibration
 # Named for the same reason as in `configuration_lexbert`: so that an interrupted download can be repeated.
 if TYPE_CHECKING:
     from .checkpoint_code import SavesCode  # noqa: F401
+    from .cues import Cue  # noqa: F401
     from .lexicon import Lexicon  # noqa: F401
     from .lexicon_entries import Entry  # noqa: F401
     from .lexicon_files import LexiconFiles  # noqa: F401

@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from .cues import CUES_TABLE, SWITCH, built_in_cues, cue_entry, switch_entry
 from .lexicon_entries import PATTERN_KEY, UNTYPED, Entry, EntryChecks, LexiconError, Strength, spelled_as, visible
 from .lexicon_files import FORMAT_VERSION, LexiconFiles, Stamp, Summary, corrections_lines, digest_of, tables_lines
 from .lexicon_matching import Match, Matcher, Occurrences
@@ -298,6 +299,11 @@ class Lexicon(LexiconStore):
         return self.contents.tables
 
     @property
+    def cue_types(self) -> list[str]:
+        """The types whose entities get their context."""
+        return self.derived(_cue_types)
+
+    @property
     def has_identities(self) -> bool:
         """False if no entry has an id or a name."""
         return self.derived(_has_identities)
@@ -381,6 +387,40 @@ class Lexicon(LexiconStore):
             removed = self.entries_to_remove(word, type, pattern)
             self.update((), remove=list(dict.fromkeys(entry.without_concept() for entry in removed)))
         return removed
+
+    def use_cues(self, *types: str) -> None:
+        """Give the entities of these types their `context`, from the built-in cues and from any that are added."""
+        with self._lock:
+            tagged = None if self.entity_types is None else [*self.entity_types, *self.rule_types]
+            names = list(map(self.known_type, types))
+            if unknown := [name for name in names if tagged is not None and name not in tagged]:
+                raise LexiconError(f"this model does not tag {unknown[0]}. Use any of: {', '.join(tagged or ())}.")
+            self._load_cues([*self.cue_types, *names])
+
+    def stop_using_cues(self, *types: str) -> None:
+        with self._lock:
+            self._load_cues(set(self.cue_types).difference(map(self.known_type, types)))
+
+    def _load_cues(self, types: Iterable[str]) -> None:
+        if switches := list(map(switch_entry, types)):
+            self.load_table(CUES_TABLE, [*switches, *built_in_cues()])
+        elif CUES_TABLE in self.tables:
+            self.remove_table(CUES_TABLE)
+
+    def add_cue(self, word: str, kind: str, direction: str = "forwards", pattern: bool = False) -> Entry:
+        """Add a cue, in place of any that the word was.
+
+        Args:
+            word: Its spelling.
+            kind: `"denied"`, `"uncertain"`, `"other"` or one of your own. Or `"end"`, which ends the scope of other
+                cues, or `"pseudo"`, for words that only look like a cue.
+            direction: `"forwards"`, `"backwards"`, `"both"`, or `"next"` for only the entity right after it.
+            pattern: `word` is a regular expression.
+        """
+        with self._lock:
+            cue = cue_entry(word, kind, direction, pattern)
+            others = [entry for entry in self.lookup(word, pattern) if entry.is_cue and entry.type != cue.type]
+            return self.update([cue], remove=others)[0]
 
     def reject(self, word: str, type: str = UNTYPED, *, id: str = "", name: str = "") -> None:
         """Say that the linker's guess for a word is wrong. It never makes that guess again, and learns from it.
@@ -530,7 +570,10 @@ class Lexicon(LexiconStore):
         """A model tags a text alike with all lexicons that give it the same fingerprint."""
         found, rules, matches = self.occurrences(texts), self.rule_types, [list[object]() for _ in texts]
         for text, start, end, group in found.listed():
-            matches[text] += [(start, end, e.line(), e.code, e.type in rules) for e in found.entry_groups[group]]
+            matches[text] += [
+                (start, end, e.line(), e.code, e.type in rules, *self.cue_types * e.is_cue)
+                for e in found.entry_groups[group]
+            ]
         return list(map(repr, matches))
 
     def differing_keys(self, other: "Lexicon") -> set[str] | None:
@@ -582,3 +625,8 @@ class Lexicon(LexiconStore):
 def _has_identities(lexicon: Lexicon) -> bool:
     in_tables = any(table.names or table.has_bare_names for table in lexicon.tables.values())
     return in_tables or any(lexicon.contents.aliases())
+
+
+def _cue_types(lexicon: Lexicon) -> list[str]:
+    table = lexicon.tables.get(CUES_TABLE, Table())
+    return [entry.word[1:] for entry in table if entry.type == SWITCH] if SWITCH in table.types else []

@@ -12,6 +12,7 @@ import regex
 from .text import SURROGATE, UNSPACED, fold, form_of, key_of, spelled, spellings
 
 UNTYPED = "WORD"
+CUE = "cue:"  # the types that start with this are those of cues, which any model takes
 MAX_WORD_LENGTH = 1000
 
 # In place of a strength, a correction can remove an entry. Format 2 could also take back a word's earlier corrections.
@@ -70,6 +71,10 @@ class Entry(NamedTuple):
     @property
     def is_block(self) -> bool:
         return self.strength == Strength.BLOCK
+
+    @property
+    def is_cue(self) -> bool:
+        return self.type.startswith(CUE)
 
     @property
     def code(self) -> int:
@@ -214,7 +219,7 @@ class EntryChecks:
     def known_type(self, name: str) -> str:
         """The type's own spelling, whatever the case of `name`."""
         name = _tidied(name, "type")
-        if self.types is None:
+        if self.types is None or name.startswith(CUE):
             return name or UNTYPED
         types = list(dict.fromkeys([*self.types, *self.rule_types]))
         if name in types:
@@ -234,7 +239,7 @@ class EntryChecks:
         new = {fold(name): name for name in reversed([_tidied(name, "type") for name in dict.fromkeys(names)])}
         if {"", UNTYPED} & set(new.values()):
             raise LexiconError("a new type needs a name.")
-        added = [name for folded, name in reversed(new.items()) if folded not in known]
+        added = [name for folded, name in reversed(new.items()) if not (folded in known or name.startswith(CUE))]
         if len(self.declared) + len(added) > MAX_NEW_TYPES:
             raise LexiconError(
                 f"these are {len(added):,} new types, and the limit is {MAX_NEW_TYPES:,}. "

@@ -12,7 +12,7 @@ from .checkpoint_code import SavesCode
 from .spans import ScoredSpan, spans_from_tags
 from .tagging import tag
 from .tagging_entities import details_of, entities_of
-from .tagging_read import check_texts
+from .tagging_read import check_is_no_frame, check_texts
 
 STREAM_BUFFER = 1024
 OWN_OPTIONS = ("explain", "near", "link")  # those of `tag`
@@ -39,6 +39,7 @@ class LexBertPipeline(SavesCode, TokenClassificationPipeline):
     def __call__(self, inputs: Any, parses: Any = None, **kwargs: Any) -> Any:
         if isinstance(inputs, Mapping | bytes) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             raise ValueError(f"Give a text, or a list or an iterator of texts, and not {inputs!r:.40}.")
+        check_is_no_frame(inputs)
         own = {name: value for name, value in kwargs.items() if name not in ("batch_size", "num_workers")}
         options = self._postprocess_params | self._sanitize_parameters(**own)[2]
         per_token = options.get("aggregation_strategy", AggregationStrategy.NONE) == AggregationStrategy.NONE

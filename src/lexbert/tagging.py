@@ -26,7 +26,7 @@ from .spans import (
 )
 from .tagging_decode import Bonuses, Decode, Decoder, check_calibration
 from .tagging_entities import Entity, Explainer, TaggedBatch, entities_of_batch, link_entities
-from .tagging_read import Scan, Tokens, check_texts
+from .tagging_read import Scan, Tokens, check_is_no_frame, check_texts
 from .tagging_windows import Cutter, Template, cover, first_position
 from .text import MAX_TEXT_LENGTH
 
@@ -91,6 +91,7 @@ def tag(
         raise ValueError("This model's labels are not tags such as B-PER, so they mark no entities.")
     if isinstance(texts, str):
         raise ValueError("This takes a list of texts. Put a single one in a list.")
+    check_is_no_frame(texts)
     check_texts(texts := list(texts))
     tokenizer.follow(model.config)
     lexicon = tokenizer.lexicon if lexicon is None else lexicon
@@ -99,7 +100,7 @@ def tag(
         chosen, words = [texts[n] for n in group], None if parses is None else [parses[n] for n in group]
         found = lexicon.occurrences(chosen)
         tokens = tokenizer.read(chosen, partial(lexicon.scan, found=found), words)
-        tagged = entities_of_batch(chosen, find_spans(model, tokens), lexicon, found)
+        tagged = entities_of_batch(chosen, find_spans(model, tokens), lexicon, found, explain=explain)
         if near or link:
             link_entities(chosen, tagged, lexicon, near, link)
         if explain:

@@ -1,4 +1,4 @@
-"""Step 4 of tagging: from spans to entities, with their ids, links and explanations."""
+"""Step 4 of tagging: from spans to entities, with their ids, links, context and explanations."""
 
 import logging
 import math
@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args
 
 import numpy as np
 
+from .cues import cues_among, scopes
 from .lexicon import Lexicon
 from .lexicon_entries import REJECT, Entry, Strength, identifying, visible
 from .lexicon_matching import Match, Occurrences
@@ -63,6 +64,15 @@ class Evidence(TypedDict):
     strength: str
 
 
+class Cause(TypedDict):
+    """An occurrence of a cue."""
+
+    start: int
+    end: int
+    word: str
+    kind: str
+
+
 class Field(NamedTuple):
     description: str
     has_column: bool = False  # in every table of entities. Other fields get a column once an entity has them
@@ -83,9 +93,11 @@ class Entity(TypedDict):
     score: Annotated[float, Field("The probability that its span and its type are right.", has_column=True)]
     ids: NotRequired[Annotated[list[str], Field("In place of id and name, if it has several ids.", by_type=True)]]
     names: NotRequired[Annotated[list[str], Field("In place of name, if it has several and no id.", by_type=True)]]
+    context: NotRequired[Annotated[list[str], Field("The kinds of the cues that reach it, such as denied.")]]
     link_score: NotRequired[Annotated[float, Field("If it was linked, the probability of its id.", by_type=True)]]
     near: NotRequired[Annotated[list[NearMiss], Field("On request, the concepts that it may mean.", by_type=True)]]
     entries: NotRequired[Annotated[list[Evidence], Field("On request, the entries that overlap it.")]]
+    cues: NotRequired[Annotated[list[Cause], Field("On request, the cues that give it its context.")]]
     found_without_entries: NotRequired[Annotated[bool, Field("On request, whether it is found without those.")]]
 
 
@@ -116,18 +128,36 @@ def entities_of_batch(
     lexicon: Lexicon,
     found: Occurrences | None = None,
     is_final: bool = False,
+    explain: bool = False,
 ) -> list[list[Entity]]:
     """`found` are the lexicon's occurrences in the texts, if they are known."""
     rule_types = lexicon.rule_types
     tagged = {*(lexicon.entity_types or ()), *rule_types}
     matches: Sequence[Sequence[Match]] = [()] * len(texts)
-    if rule_types or (lexicon.has_identities and any(spans)):
-        matches = (lexicon.occurrences(texts) if found is None else found).matches(
-            lambda entry: entry.id or entry.name or entry.type in rule_types or entry.strength == Strength.FORCE
-        )
-    return [
-        _entities(*each, () if is_final else rule_types, tagged) for each in zip(texts, spans, matches, strict=True)
-    ]
+    cue_types = lexicon.cue_types
+    if rule_types or ((lexicon.has_identities or cue_types) and any(spans)):
+        found = lexicon.occurrences(texts) if found is None else found
+    if found is not None and (rule_types or lexicon.has_identities):
+        matches = found.matches(lambda e: e.id or e.name or e.type in rule_types or e.strength == Strength.FORCE)
+    rules = () if is_final else rule_types
+    entities = [_entities(*each, rules, tagged) for each in zip(texts, spans, matches, strict=True)]
+    if found is not None and cue_types:
+        for text, own, cues in zip(texts, entities, found.matches(lambda entry: entry.is_cue), strict=True):
+            if own and cues:
+                _add_context(text, own, cues, cue_types, explain)
+    return entities
+
+
+def _add_context(
+    text: str, entities: Sequence[Entity], matches: Sequence[Match], types: Sequence[str], explain: bool
+) -> None:
+    """Entities of other types take no context, but a scope runs on over them."""
+    places = [(entity["start"], entity["end"]) for entity in entities]
+    for index, (start, end, kind, _) in scopes(text, cues_among(matches, places), places):
+        if (entity := entities[index])["entity_group"] in types:
+            entity["context"] = sorted({*entity.get("context", ()), kind})
+            if explain:
+                entity.setdefault("cues", []).append(Cause(start=start, end=end, word=text[start:end], kind=kind))
 
 
 def _entities(
@@ -382,6 +412,7 @@ class Explainer:
                 self.entities[number]["entries"] += [
                     Evidence(start=left, end=right, word=e.word, type=e.type, strength=str(e.strength))
                     for e in shown[entry_group]
+                    if not e.is_cue
                 ]
         return np.flatnonzero([bool(entity["entries"]) for entity in self.entities])
 

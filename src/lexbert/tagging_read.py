@@ -237,6 +237,12 @@ class LexiconReader:
         return tokens
 
 
+def check_is_no_frame(texts: object) -> None:
+    """Iterating over a data frame gives its headings or its columns, and not its texts."""
+    if hasattr(texts, "columns") or isinstance(texts, Mapping):
+        raise ValueError("This is a whole table. Give its column of texts, or use lexbert.tag_frame(frame, model).")
+
+
 def check_texts(texts: Iterable[object], first_row: int = 0) -> None:
     for row, text in enumerate(texts, first_row):
         if not isinstance(text, str):

@@ -7,7 +7,7 @@ import pytest
 from lexbert.files import workbooks
 from lexbert.files.sources import open_source
 from lexbert.files.table_output import write_table
-from lexbert.jobs.counting import Count, count_entities
+from lexbert.jobs.counting import Count, count_mentions, read_mentions
 from lexbert.jobs.tagged_tables import tagged_sheets
 
 
@@ -49,7 +49,7 @@ def test_every_output_of_tag_gives_the_same_counts(tagged, monkeypatch, suffix):
     if suffix != ".jsonl":
         write_table(tagged.with_suffix(suffix), tagged_sheets(tagged.read_text().splitlines))
     with open_source(tagged.with_suffix(suffix)) as source:
-        assert count_entities(source) == COUNTS
+        assert count_mentions(read_mentions(source)) == COUNTS
 
 
 def test_counts_as_text_and_as_a_table(lexbert, tagged):

@@ -8,12 +8,14 @@ from typing import Any
 from rich.text import Text
 
 from ..display import in_terminal
+from ..hub.standalone import save_lexicon
 from ..loading import load
 from ..tagging import tag
 from ..train import train
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 PAPER_SENTENCE = "一般都是通过口服他汀类降血脂的药物"
+FINDINGS, DENIAL = ("DISEASE", "SYMPTOM"), "否认高血压病史，母亲患有糖尿病，近日咳嗽"
 BRAND, DRUG = "可定", "瑞舒伐他汀"  # the sample never mentions this brand
 NOTES = [
     "每晚口服可定10mg",
@@ -28,6 +30,9 @@ def run_demo(output: Path, **options: Any) -> Iterator[str | Text]:
     dictionary = SAMPLE / "dictionary.tsv"
     record = train(SAMPLE / "train.jsonl", SAMPLE / "dev.jsonl", output, lexicon=[dictionary], resume=True, **options)
     model, tokenizer = load(output)
+    if not tokenizer.lexicon.cue_types:
+        tokenizer.lexicon.use_cues(*FINDINGS)
+        save_lexicon(tokenizer.lexicon, output)
 
     def show(heading: str, texts: list[str]) -> Text:
         tagged = zip(texts, tag(model, tokenizer, texts), strict=True)
@@ -36,6 +41,7 @@ def run_demo(output: Path, **options: Any) -> Iterator[str | Text]:
 
     yield f"Trained on {record['sentences']['train']} model-labelled sentences. Dev F1: {record['dev']['f1']:.3f}\n"
     yield show("The paper's sentence:", [PAPER_SENTENCE])
+    yield show("Findings that are denied, or someone else's:", [DENIAL])
     yield show(f"The dictionary lacks the brand {BRAND}, so it has no code:", NOTES)
     tokenizer.lexicon.add(BRAND, "DRUG", name=DRUG)
     yield show(f"After adding it as an alias of {DRUG}, with no retraining:", NOTES)

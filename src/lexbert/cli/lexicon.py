@@ -3,18 +3,19 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 from ..errors import InputError
-from ..lexicon_entries import UNTYPED, Entry, Strength
+from ..lexicon_entries import CUE, UNTYPED, Entry, Strength
 from .console import FieldOption, JsonOption, ModelArgument, aligned, print_json, print_table
 from .editing import Trial, editing, open_for_editing, print_lines
 from .suggesting import suggest
 
 if TYPE_CHECKING:
     from ..lexicon import Lexicon
+    from ..lexicon_tables import Table
 
 app = Typer(help="Read and edit a model's dictionary.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -57,6 +58,12 @@ def add(
         bool | None, Option("--match-case/--ignore-case", help="By default, only acronyms in English match case.")
     ] = None,
     new_type: Annotated[bool, Option("--new-type", help="Allow a type that the model lacks, as a rule.")] = False,
+    cue: Annotated[
+        str | None, Option(metavar="KIND", help="WORD is a cue: denied, uncertain, other, end, pseudo or your own.")
+    ] = None,
+    direction: Annotated[
+        Literal["forwards", "backwards", "both", "next"], Option(help="With --cue, which entities it reaches.")
+    ] = "forwards",
     restore: Annotated[bool, Option("--restore", help="With --from, also bring back words that were removed.")] = False,
     dry_run: DryRunOption = False,
     text: TrialTexts = None,
@@ -75,6 +82,13 @@ def add(
     typed = _typed(
         word, source, columns or table, Entry(word or "", type or UNTYPED, Strength.CURATED, id, name, pattern)
     )
+    if cue is not None:
+        if not typed or type or chosen or id or name:
+            raise InputError("A cue takes only a WORD, its --cue KIND, and any --direction or --pattern.")
+        with editing(model, None, Trial(dry_run, text, field, dev)) as (lexicon, _, lines, notes):
+            lines.append(f"Added {edits.described(lexicon.add_cue(typed[0].word, cue, direction, pattern))}")
+            notes += ["Cues are off. Turn them on with: lexbert lexicon cues MODEL TYPE"] * (not lexicon.cue_types)
+        return
     if source is not None and _add_answers(model, source, columns, Trial(dry_run, text, field, dev)):
         return
     needed = typed and [*typed, *(typed[0]._replace(id=other) for other in edits.lookalike_ids(id))]
@@ -120,6 +134,23 @@ def _add_answers(model: Path, source: str, columns: str | None, trial: Trial) ->
         lines += edits.listing("Added", added, edits.described)
         lines += edits.listing("Rejected", rejected, edits.described_guess, "guesses")
     return True
+
+
+@app.command()
+def cues(
+    model: Folder,
+    types: Annotated[
+        list[str] | None, Argument(metavar="[TYPE]...", help="With none, only say where they are on.")
+    ] = None,
+    off: Annotated[bool, Option("--off", help="Turn them off for these types, or for all.")] = False,
+) -> None:
+    """Mark the entities of these types that are denied, uncertain or someone else's."""
+    with editing(model, None, Trial(False, None, "", None)) as (lexicon, _, lines, _):
+        if off:
+            lexicon.stop_using_cues(*types or lexicon.cue_types)
+        elif types:
+            lexicon.use_cues(*types)
+        lines.append(f"Cues are on for {', '.join(lexicon.cue_types)}" if lexicon.cue_types else "Cues are off")
 
 
 @app.command()
@@ -213,7 +244,7 @@ def tables(model: ModelArgument, as_json: JsonOption = False) -> None:
 
     lexicon, _ = load_lexicon(locate(model, weights=False))
     rows: list[dict[str, Any]] = [
-        {"table": name, "entries": len(own), "ids": sum(map(len, own.names.values())), "types": sorted(own.types)}
+        {"table": name, "entries": len(own), "ids": sum(map(len, own.names.values())), "types": _types(own)}
         for name, own in lexicon.tables.items()
     ]
     if as_json:
@@ -274,6 +305,10 @@ def stats(
 
 
 app.command()(suggest)
+
+
+def _types(table: "Table") -> list[str]:
+    return sorted({name.partition(":")[0] if name.startswith(CUE) else name for name in table.types})
 
 
 def _typed(word: str | None, source: str | None, columns: str | None, entry: Entry) -> list[Entry] | None:

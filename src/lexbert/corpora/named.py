@@ -28,6 +28,7 @@ Name = tuple[str, str]  # a word and its type
 LEAST_SHARE_IN_TEXT = 0.5  # of a column's names, for it to be one of labels
 NO_NAME = ("-", "无", "none", "n/a")  # unlike an empty cell, these say that there is none
 _SEPARATOR = re.compile(r"[|、,，;；\n]")
+_CONTEXT = re.compile(r" \([\w, -]+\)$")  # as in the heading "DISEASE (denied)"
 _WORD_KEYS = ("word", "text", "entity", "mention", "span", "surface", "name")
 _TYPE_KEYS = ("entity_group", "label", "type", "label_type", "entity_type", "category")
 
@@ -98,7 +99,12 @@ def read_name_table(path: StrPath, field: str, complete: bool) -> Corpus:
         builder.is_partial = not (complete or all(cells[kind] for kind in types))
         if builder.is_partial:
             builder.note("Rows with an empty cell, taken as unknown (if it means none, pass --complete)", number)
-        add_named(builder, text, [(word, kind) for kind in types for word in _words(cells[kind], text)], number)
+        add_named(
+            builder,
+            text,
+            [(word, _CONTEXT.sub("", kind)) for kind in types for word in _words(cells[kind], text)],
+            number,
+        )
     return builder.build()
 
 

@@ -28,7 +28,7 @@ class Suggestion(NamedTuple):
 
 def sizes(lexicon: Lexicon) -> dict[str, dict[str, int]]:
     """The number of entries, by type and then by strength."""
-    counts = Counter((entry.type, entry.strength) for entry in lexicon)
+    counts = Counter((entry.type, entry.strength) for entry in lexicon if not entry.is_cue)
     types = sorted({name for name, _ in counts}.union(lexicon.types or (), lexicon.rule_types))
     return {name: {strength.value: counts[name, strength] for strength in Strength} for name in types}
 
@@ -43,12 +43,12 @@ def longest_matches_of(lexicon: Lexicon, texts: Sequence[str]) -> Iterator[list[
     for first in range(0, len(texts), TEXTS_AT_ONCE):
         found = lexicon.occurrences(batch := texts[first : first + TEXTS_AT_ONCE])
         is_name = np.array(
-            [not all(e.is_block for e in visible(entries)) for entries in found.entry_groups], dtype=bool
+            [not all(e.is_block or e.is_cue for e in visible(entries)) for entries in found.entry_groups], dtype=bool
         )
         found = found.where(is_name[found.entry_group])
         shift = bounds_of(lengths_of(batch))[found.text]
         found = found.where(winners_and_ties(found.start + shift, found.end + shift))
-        yield from found.matches(lambda entry: not entry.is_block)
+        yield from found.matches(lambda entry: not (entry.is_block or entry.is_cue))
 
 
 def fit(lexicon: Lexicon, examples: Sequence[Example], top: int = 20) -> dict[str, Any]:

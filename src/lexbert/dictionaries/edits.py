@@ -69,6 +69,8 @@ def remarks_on_id(lexicon: Lexicon, entry: Entry) -> Iterator[str]:
 
 
 def described(entry: Entry) -> str:
+    if entry.is_cue:
+        return f"{entry.word} as a cue ({', '.join(entry.type.split(':')[1:])})"
     facts = [entry.strength, entry.id and f"id {entry.id}", entry.name and f"name {entry.name}"]
     facts += ["a pattern" * entry.pattern, "matching its case" * bool(entry.match_case)]
     return f"{entry.word} as {entry.type} ({', '.join(filter(None, facts))})"

@@ -34,7 +34,9 @@ def in_terminal(text: str, entities: Sequence[Entity], types: Sequence[str]) -> 
     for entity in [*entities, None]:  # in order, with the outer one first
         start = len(text) if entity is None else entity["start"]
         while opened and (last := opened[-1])["end"] <= start:
-            facts = filter(None, [last["entity_group"], f"{last['score']:.3f}", identity(last)])
+            facts = filter(
+                None, [last["entity_group"], f"{last['score']:.3f}", identity(last), *last.get("context", ())]
+            )
             write(f"{text[done : last['end']]} {' '.join(facts)}]")
             done = opened.pop()["end"]
         write(text[done:start])

@@ -21,6 +21,7 @@ class Sheet(NamedTuple):
     header: Sequence[str]
     rows: Callable[[], Iterable[Sequence[Any]]]
     types: Mapping[str, Any] = MappingProxyType({})
+    chart: tuple[int, range] | None = None  # in a workbook, stacked bars for its first rows and these columns
 
 
 @dataclass(slots=True, eq=False)

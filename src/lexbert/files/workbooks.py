@@ -206,8 +206,20 @@ class _Writer:
                     if cell is not None and cell != "":
                         self._write(page, row, column, cell)
             page.autofilter(0, 0, row, len(sheet.header) - 1)
+            if sheet.chart is not None and part == 1 and row:
+                self._add_chart(page, *sheet.chart)
             if not (following := list(islice(remaining, 1))):
                 return
+
+    def _add_chart(self, page: Any, rows: int, columns: range) -> None:
+        """The first column names the bars."""
+        chart = self.workbook.add_chart({"type": "bar", "subtype": "stacked"})
+        for column in columns:
+            names, values = ([page.name, 1, own, rows, own] for own in (0, column))
+            chart.add_series({"name": [page.name, 0, column], "categories": names, "values": values})
+        chart.set_y_axis({"reverse": True})
+        chart.set_size({"width": 900, "height": 560})
+        page.insert_chart(1, min(columns.stop, 16) + 1, chart)
 
     def _write(self, page: Any, row: int, column: int, cell: Any) -> None:
         """What Excel cannot hold as it is, such as a long number or a date with a time zone, is written as text."""

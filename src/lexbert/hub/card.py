@@ -23,7 +23,7 @@ READING_ORDER = (
     *("modeling_lexbert", "modeling_boundary", "modeling_base", "modeling_encoders", "modeling_sampling"),
     *("pipeline_lexbert", "tagging", "tagging_read", "tagging_windows", "tagging_decode", "tagging_entities"),
     *("lexicon", "lexicon_entries", "lexicon_tables", "lexicon_matching", "lexicon_files", "checkpoint_code"),
-    *("linker", "spans", "text"),
+    *("linker", "cues", "spans", "text"),
 )
 WRITERS = ("tokenization_boundary", "lexicon_files", "checkpoint_code")  # the only ones that write to disk
 

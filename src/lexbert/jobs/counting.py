@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
@@ -18,7 +18,7 @@ from ..files.tables import find_columns, listed, read_table
 from ..files.text_stream import JsonTexts, is_json_lines
 from ..text import SURROGATE, fold
 
-_COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids", "names", "link_score"]))
+_COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids", "names", "link_score", "context"]))
 _NOT_TAGGED = "Give a file that `lexbert tag` wrote."
 
 
@@ -32,12 +32,14 @@ class Form(NamedTuple):
     ids: str
     names: str = ""
     link_score: str = ""
+    context: str = ""
 
     @classmethod
     def of(cls, entity: Mapping[str, Any]) -> Self:
         identity = as_text(entity.get("id")), as_text(entity.get("name"))
-        ids, names = (SEPARATOR.join(entity.get(key) or ()) for key in ("ids", "names"))
-        return cls(entity["word"], entity["entity_group"], *identity, ids, names, as_text(entity.get("link_score")))
+        ids, names, context = (SEPARATOR.join(entity.get(key) or ()) for key in ("ids", "names", "context"))
+        link_score = as_text(entity.get("link_score"))
+        return cls(entity["word"], entity["entity_group"], *identity, ids, names, link_score, context)
 
     def answers(self) -> list[Self]:
         """A name that was linked to several concepts means each of them."""
@@ -49,10 +51,11 @@ class Form(NamedTuple):
     @property
     def group(self) -> str:
         """The forms that are counted together share it."""
-        return "\t".join([_key(self.type), self.id, self.ids, "" if self.id else _key(self.name or self.word)])
+        concept = [_key(self.type), self.id, self.ids, "" if self.id else _key(self.name or self.word)]
+        return "\t".join(concept + [self.context] * bool(self.context))
 
 
-# What stands for a text, and the fields of a `Form`.
+# What stands for a text, and the fields of a `Form`. From a file, the first is its number and any columns asked for.
 Mention = tuple[Any, tuple[str, ...]]
 
 
@@ -64,12 +67,25 @@ class Count(NamedTuple):
     texts: int
     variants: str
     possible_ids: str  # of a spelling that has several
+    context: str = ""
     linked: int = 0  # the mentions that were linked
     link_score: float | None = None  # the lowest of theirs
 
+    @property
+    def group(self) -> str:
+        """That of its forms."""
+        return Form(self.name, self.type, self.id, self.name, self.possible_ids, context=self.context).group
 
-def count_entities(source: Source) -> list[Count]:
-    return count_mentions(_from_json(source) if is_json_lines(source) else _from_table(source), source.name)
+
+def used_fields(counts: Sequence[Count]) -> list[str]:
+    """Those of context and of linking are left out unless some count has them."""
+    unused = ["context"] * (not any(count.context for count in counts))
+    unused += ["linked", "link_score"] * (not any(count.linked for count in counts))
+    return [field for field in Count._fields if field not in unused]
+
+
+def read_mentions(source: Source, columns: Sequence[str] = ()) -> Iterator[Mention]:
+    return _from_json(source, columns) if is_json_lines(source) else _from_table(source, columns)
 
 
 def count_mentions(mentions: Iterable[Mention], file: str | None = None) -> list[Count]:
@@ -104,35 +120,45 @@ def _count(group: Mapping[Form, list[Any]]) -> Count:
     count = len(set().union(*group.values()))
     links = [float(form.link_score) for form, texts in group.items() if form.link_score for _ in texts]
     name, linking = usual.name or usual.word, (len(links), min(links, default=None))
-    return Count(usual.type, usual.id, name, spellings.total(), count, variants, usual.ids, *linking)
+    return Count(usual.type, usual.id, name, spellings.total(), count, variants, usual.ids, usual.context, *linking)
 
 
-def _from_json(source: Source) -> Iterator[Mention]:
+def _from_json(source: Source, columns: Sequence[str]) -> Iterator[Mention]:
+    fields: dict[str, Any] = {}
     for number, content, error in JsonTexts(source).lines():
         try:
             record = parse_object(content)
+            fields |= record if columns else {}
+            text = (number, *(as_text(record.get(name)).strip() for name in columns)) if columns else number
             # The record of a line that `tag` could not read has an error in the place of entities.
             for entity in record.get("entities", ()) if "error" in record else record["entities"]:
                 form = Form.of(entity)
                 if not (isinstance(form.word, str) and isinstance(form.type, str)):
                     raise TypeError
-                yield number, form
+                yield text, form
         except InputError as problem:
             raise InputError(error or str(problem), source.name, number) from None
         except (AttributeError, KeyError, TypeError):
             message = f'this record needs "entities", each with a "word" and an "entity_group". {_NOT_TAGGED}'
             raise InputError(message, source.name, number) from None
+    if missing := [name for name in columns if fields and name not in fields]:
+        raise _no_column(missing[0], [name for name in fields if name != "entities"], source)
 
 
-def _from_table(source: Source) -> Iterator[Mention]:
+def _no_column(name: str, headings: Iterable[str], source: Source) -> InputError:
+    advice = "For a column of your master table, give that table as --table."
+    return InputError(f"there is no column {name!r}, only: {listed(headings)}. {advice}", source.name)
+
+
+def _from_table(source: Source, columns: Sequence[str]) -> Iterator[Mention]:
     sheets: list[str | None] = [source.sheet]
     if source.kind == "workbook" and source.sheet is None:
         sheets = [name for name in workbooks.sheet_names(source) if name.rstrip("0123456789 ") == ENTITIES] or sheets
     for source.sheet in sheets:
-        yield from _from_sheet(source)
+        yield from _from_sheet(source, columns)
 
 
-def _from_sheet(source: Source) -> Iterator[Mention]:
+def _from_sheet(source: Source, own_columns: Sequence[str]) -> Iterator[Mention]:
     table = read_table(source, lambda cells: sum(fold(cell) in _COLUMNS for cell in cells))
     if not table.top:
         return
@@ -140,6 +166,10 @@ def _from_sheet(source: Source) -> Iterator[Mention]:
     columns = [next(iter(find_columns(header, name)), -1) for name in _COLUMNS]  # -1 reads the padding
     if missing := [name for name, column in zip(_COLUMNS[:3], columns, strict=False) if column < 0]:
         raise InputError(f"this table lacks the columns {listed(missing)}. {_NOT_TAGGED}", source.name, line or None)
+    for name in own_columns:
+        if not (found := find_columns(header, name) or find_columns(header, f"input_{name}")):
+            raise _no_column(name, (own for own in header if own not in _COLUMNS), source)
+        columns.append(found[0])
     pick, padding = itemgetter(*columns), [""] * len(header)
     clean = unguarded if source.kind == "text" else as_text
     for line, cells in islice(table.rows, (table.header or 0) + 1, None):
@@ -149,4 +179,5 @@ def _from_sheet(source: Source) -> Iterator[Mention]:
         if fields[0]:
             if not (text and fields[1]):
                 raise InputError(f"this entity lacks its {NUMBER} or its type. Fill them in.", source.name, line)
-            yield text, tuple(fields)
+            fields, cells = fields[: len(Form._fields)], fields[len(Form._fields) :]
+            yield (text, *map(str.strip, cells)) if cells else text, tuple(fields)

@@ -28,7 +28,7 @@ def tagged_sheets(lines: Callable[[], Iterable[str]], source: TextStream | None 
         fields.update(own)
         for entity in entities:
             keys.update(entity)
-            typed_keys.update(zip(repeat(entity["entity_group"]), entity))
+            typed_keys.update(zip(repeat(column_of(entity)), entity))
     listed = [(name, key) for name in sorted(dict(typed_keys)) for key in FIELDS if FIELDS[key].by_type]
     listed = [pair for pair in listed if pair in typed_keys]
 
@@ -43,6 +43,12 @@ def tagged_sheets(lines: Callable[[], Iterable[str]], source: TextStream | None 
         Sheet(TEXTS, [*apart(fields, by_type), *by_type], lambda: _text_rows(records(), list(fields), listed)),
         Sheet(ENTITIES, header, lambda: _entity_rows(records(), list(fields), list(keys)), types),
     ]
+
+
+def column_of(entity: Entity) -> str:
+    """Entities with a context have columns of their own, so that a denied finding is never among a text's codes."""
+    kind: str = entity["entity_group"]
+    return f"{kind} ({', '.join(entity['context'])})" if "context" in entity else kind
 
 
 def _records(lines: Iterable[str], originals: Iterator[dict[str, Any]] | None = None) -> Iterator[Record]:
@@ -84,9 +90,9 @@ def _text_rows(
 ) -> Iterator[list[Any]]:
     for own, entities in records:
         values: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-        for entity in entities:
+        for entity, column in zip(entities, map(column_of, entities), strict=True):
             for name, key in listed:
-                if name == entity["entity_group"] and (value := entity.get(key)):
+                if name == column and (value := entity.get(key)):
                     values[name, key][f"{entity['word']} ({value:.2f})" if key == "link_score" else shown(value)] = None
         yield [*map(own.get, fields), *(SEPARATOR.join(values[pair]) for pair in listed)]
 

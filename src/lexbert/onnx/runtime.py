@@ -88,6 +88,10 @@ class ExportedTokenizer(LexiconReader):
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # `[SEP]` in a text is only text
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._tokenizer.encode_special_tokens = True  # it is not pickled
+
     def follow(self, config: Any) -> None:
         if config.scheme.types != self.entity_types or list(config.lexicon_types) != self.lexicon_types:
             raise ValueError("This tokenizer is from an export with other types. Use the model's own.")
@@ -109,7 +113,7 @@ class ExportedTagger:
         import onnxruntime
         from onnxruntime.capi import onnxruntime_pybind11_state as failures
 
-        self.config = ExportedConfig(read_json(folder / CONFIG_FILE))
+        self._folder, self.config = folder.absolute(), ExportedConfig(read_json(folder / CONFIG_FILE))
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = _threads()
@@ -125,6 +129,10 @@ class ExportedTagger:
             raise ValueError(f"{ONNX_FILE} is not from this version of `lexbert export`. Upgrade lexbert to read it.")
         self._transitions = None if stated["transitions"] is None else np.array(stated["transitions"])
         self._inputs = [given.name for given in self._session.get_inputs()]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session cannot be pickled, so a worker opens the same folder."""
+        return type(self), (self._folder,), {"config": self.config}
 
     def score_tokens(self, tokens: Tokens) -> Floats:
         windows = self.config.cutter.cut(tokens, CPU_PASS)

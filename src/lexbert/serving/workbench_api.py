@@ -15,7 +15,7 @@ from pydantic import Field
 from ..files.json_lines import to_json
 from ..files.text_columns import DEFAULT_FIELD
 from ..hub.checkpoints import is_export
-from ..jobs.counting import Form
+from ..jobs.counting import used_fields
 from ..lexicon_entries import Entry, parse
 from ..lexicon_files import Summary
 from ..spans import Span
@@ -162,11 +162,8 @@ def _add_summaries(routes: APIRouter, bench: Workbench, editor: Editor) -> None:
         """What `lexbert count` gives."""
         found = summaries.counts(bench, _known(bench, collection), search)
         page = found[offset : offset + limit]
-        shown = [
-            dict(zip(c._fields[:-2], c, strict=False))
-            | {"group": Form(c.name, c.type, c.id, c.name, c.possible_ids).group}
-            for c in page
-        ]
+        fields = (*used_fields(page), "group")
+        shown = [{field: getattr(count, field) for field in fields} for count in page]
         return {"total": len(found), "counts": shown}
 
     @routes.post("/preview")

@@ -31,8 +31,8 @@ export async function refresh() {
 }
 
 /** @param {Count} count */
-const cells = ({ name, type, id, possible_ids, mentions, texts, variants, group }) => [
-  linkButton(name, () => navigate("texts", { group, name })),
+const cells = ({ name, type, id, possible_ids, mentions, texts, variants, group, context }) => [
+  linkButton(context ? `${name} (${context})` : name, () => navigate("texts", { group, name })),
   mark(type, type),
   id || possible_ids,
   mentions,

@@ -146,6 +146,7 @@ export interface Count {
   texts: number;
   variants: string;
   possible_ids: string;
+  context?: string;
   /** The value of the `group` filter that finds its rows. */
   group: string;
 }

@@ -1,0 +1,151 @@
+"""Counts that are split by columns: those of the texts, the months of a date, or those of the master table."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+from ..files.cells import Sheet, as_text
+from ..files.sources import Source, open_source
+from ..files.tables import find_columns, read_table
+from ..files.text import StrPath
+from .counting import Count, Form, count_mentions, read_mentions, used_fields
+
+BY_MONTH = ":month"
+CHARTED_CONCEPTS, CHARTED_GROUPS, MAX_GROUP_COLUMNS = 15, 12, 200
+BLANK = "(blank)"
+
+_DATE = re.compile(r"((?:19|20)\d\d)(?:\s*[-/.年]\s*(1[0-2]|0?[1-9])(?!\d)|(1[0-2]|0[1-9])(?:[0-3]\d)?(?!\d))")
+
+Group = tuple[str, ...]
+
+
+class Breakdown(NamedTuple):
+    by: Sequence[str]
+    distinct: str | None
+    counts: list[tuple[Group, Count, int]]  # each with the number of its distinct values
+    overall: list[tuple[Count, int]]
+    totals: list[list[Any]]
+
+    def counts_sheet(self) -> Sheet:
+        fields = used_fields([count for count, _ in self.overall])
+        rows = [[*group, *self._cells(count, number, fields)] for group, count, number in self.counts]
+        return Sheet("Counts", [*self._headings, *self._with_distinct(fields)], lambda: rows)
+
+    def totals_sheet(self) -> Sheet:
+        header = [*self._headings, *self._with_distinct(["type", "context", "mentions", "texts"])]
+        return Sheet("Totals", header, lambda: [row[: len(header)] for row in self.totals])
+
+    def sheets(self) -> list[Sheet]:
+        fields = used_fields([count for count, _ in self.overall])
+        lacking = [self._cells(*pair, fields) for pair in self.overall if not (pair[0].id or pair[0].possible_ids)]
+        unlisted = Sheet("Names with no id", self._with_distinct(fields), lambda: lacking)
+        return [self.counts_sheet(), self._pivot(), self.totals_sheet(), unlisted]
+
+    def _pivot(self) -> Sheet:
+        """Concepts against the largest groups. A cell counts the distinct values, or else the mentions."""
+        sizes, cells = Counter[Group](), defaultdict[str, Counter[Group]](Counter)
+        for group, count, number in self.counts:
+            sizes[group] += count.mentions
+            cells[count.group][group] = number if self.distinct else count.mentions
+        groups = sorted(group for group, _ in sizes.most_common(MAX_GROUP_COLUMNS) if group)
+        rows = [
+            [
+                f"{count.name} ({count.context})" if count.context else count.name,
+                count.type,
+                count.id,
+                number if self.distinct else count.mentions,
+                *map(cells[count.group].get, groups),
+            ]
+            for count, number in self.overall
+        ]
+        header = ["name", "type", "id", self._with_distinct(["mentions"])[-1], *(" / ".join(g) for g in groups)]
+        series = range(4, len(header)) if 0 < len(groups) <= CHARTED_GROUPS else range(3, 4)
+        return Sheet("By group", header, lambda: rows, chart=(min(len(rows), CHARTED_CONCEPTS), series))
+
+    @property
+    def _headings(self) -> list[str]:
+        names = (name.removesuffix(BY_MONTH) for name in self.by)
+        return [f"input_{name}" if name in Count._fields else name for name in names]
+
+    def _with_distinct(self, fields: Sequence[str]) -> list[str]:
+        return [*fields, f"distinct {self.distinct}"] if self.distinct else list(fields)
+
+    def _cells(self, count: Count, number: int, fields: Sequence[str]) -> list[Any]:
+        return [getattr(count, field) for field in fields] + [number] * bool(self.distinct)
+
+
+def break_down(source: Source, by: Sequence[str], distinct: str | None, table: StrPath | None) -> Breakdown:
+    """Count a tagged file. A column of `by` is the master `table`'s if that has it, and otherwise the texts'."""
+    master = _Master(table, by) if table is not None else None
+    own = [name.removesuffix(BY_MONTH) for name in by if not (master and name in master.columns)]
+    mentions = list(read_mentions(source, [*own, distinct] if distinct else own))
+    answers = {fields: Form(*map(str.strip, fields)).answers() for fields in {fields for _, fields in mentions}}
+    of_concept = master.cells_of([form for forms in answers.values() for form in forms]) if master else None
+
+    parts: defaultdict[Group, list[tuple[Any, Form]]] = defaultdict(list)
+    for text, fields in mentions:
+        for form in answers[fields]:
+            cells = dict(zip(own, text[1:], strict=False)) if own else {}
+            cells |= of_concept(form) if of_concept else {}
+            parts[tuple(_value(name, cells, source) for name in by)].append((text, form))
+
+    def counted(found: Sequence[tuple[Any, Form]]) -> list[tuple[Count, int]]:
+        values = defaultdict(set)
+        for text, form in found if distinct else ():
+            values[form.group].add(text[-1])
+        return [(count, len(values[count.group] - {""})) for count in count_mentions(found, source.name)]
+
+    counts = [(group, *pair) for group in sorted(parts) for pair in counted(parts[group])]
+    totals = [[*group, *total] for group in sorted(parts) for total in _totals(parts[group], bool(distinct))]
+    overall = counted([mention for part in parts.values() for mention in part]) if by else [row[1:] for row in counts]
+    return Breakdown(by, distinct, counts, overall, totals)
+
+
+def _totals(mentions: Sequence[tuple[Any, Form]], has_distinct: bool) -> Iterator[list[Any]]:
+    """A text that mentions two concepts of a group is still one text."""
+    texts = defaultdict(list)
+    for text, form in mentions:
+        texts[form.type, form.context].append(text)
+    for key, own in sorted(texts.items()):
+        yield [*key, len(own), len(set(own)), len({text[-1] for text in own} - {""}) if has_distinct else 0]
+
+
+def _value(name: str, cells: dict[str, str], source: Source) -> str:
+    if not (cell := cells.get(name.removesuffix(BY_MONTH), "")):
+        return BLANK
+    if not name.endswith(BY_MONTH):
+        return cell
+    if not (date := _DATE.match(cell)):
+        raise InputError(f"{cell[:40]!r} is no date that starts with its year. Write it as 2024-03-05.", source.name)
+    return f"{date[1]}-{int(date[2] or date[3]):02}"
+
+
+class _Master:
+    """The columns of a master table that say more about its concepts."""
+
+    def __init__(self, file: StrPath, wanted: Collection[str]) -> None:
+        with open_source(file) as source:
+            table = read_table(source, lambda cells: 2 * any(find_columns(cells, name) for name in wanted))
+            header = table.top[table.header][1] if table.header is not None else []
+            rows = islice(table.rows, (table.header or 0) + 1, None)
+            self._rows = [[as_text(cell).strip() for cell in cells] for _, cells in rows]
+        self._file, self.columns = file, {name: found[0] for name in wanted if (found := find_columns(header, name))}
+        if not self.columns:
+            raise InputError("this table has none of the columns of --by. Give one of its headings.", file)
+
+    def cells_of(self, forms: Sequence[Form]) -> Callable[[Form], dict[str, str]]:
+        """Rows are found by the column that has most of these ids or, if there are none, of these names."""
+        keys = {form.id or form.name for form in forms} - {""}
+        columns = list(zip_longest(*self._rows, fillvalue=""))
+        best = max(columns, key=lambda column: len(keys.intersection(column)), default=())
+        if keys and keys.isdisjoint(best):
+            raise InputError("this table has none of the ids that were found. Give the one they are from.", self._file)
+        cells = {
+            key: {name: row[at] for name, at in self.columns.items() if at < len(row)}
+            for key, row in zip(reversed(best), reversed(self._rows), strict=True)
+            if key
+        }
+        return lambda form: cells.get(form.id or form.name, {})

@@ -94,14 +94,15 @@ def test_no_scope_leaves_its_sentence(sentence):
 
 
 def test_tables_and_counts_keep_a_denied_finding_apart(lexbert, checkpoint, tmp_path):
-    text, output = "未见青岛，去了济南，青岛".encode(), tmp_path / "tagged.xlsx"
+    text, output = "通过青岛，去了济南，青岛".encode(), tmp_path / "tagged.xlsx"
     lexbert("lexicon", "add", checkpoint, "青岛", "LOC", "--id", "1")
+    lexbert("lexicon", "add", checkpoint, "通过", "--cue", "denied")  # the tiny model knows no real one
     assert "Cues are off" in lexbert("lexicon", "add", checkpoint, "去了", "--cue", "past").err
     assert lexbert("lexicon", "cues", checkpoint, "loc").out == "Cues are on for LOC\n"
     first, *_ = json.loads(lexbert("tag", checkpoint, "--explain", stdin=text).out)["entities"]
-    assert (first["context"], first["cues"]) == (["denied"], [{"start": 0, "end": 2, "word": "未见", "kind": "denied"}])
+    assert (first["context"], first["cues"]) == (["denied"], [{"start": 0, "end": 2, "word": "通过", "kind": "denied"}])
 
-    lexbert("tag", checkpoint, "--output", output, stdin=text + "\n未见青岛".encode())
+    lexbert("tag", checkpoint, "--output", output, stdin=text + "\n通过青岛".encode())
     header, _, denial = openpyxl.load_workbook(output)["Texts"].values
     assert [heading for heading, cell in zip(header, denial, strict=True) if cell == "1"] == ["LOC (denied) id"]
     counts = [line.split() for line in lexbert("count", output).out.splitlines()[1:]]
@@ -109,4 +110,4 @@ def test_tables_and_counts_keep_a_denied_finding_apart(lexbert, checkpoint, tmp_
     assert {span.type for e in read_corpus(output).examples for span in e.entities} == {"LOC"}
 
     lexbert("lexicon", "undo", checkpoint)
-    assert "context" not in tag(*load(checkpoint), ["未见青岛"])[0][0]
+    assert "context" not in tag(*load(checkpoint), ["通过青岛"])[0][0]

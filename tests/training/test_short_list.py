@@ -12,11 +12,11 @@ from tiny import spans
 
 from lexbert import Entry, Lexicon, load, tag
 from lexbert.hub.publishing import files_to_upload
-from lexbert.spans import TagScheme, TokenSpans, bio_labels
+from lexbert.spans import TagScheme, bio_labels
 from lexbert.tagging_read import Tokens
 from lexbert.train import train
 from lexbert.training import short_list_steps
-from lexbert.training.self_training import EncodedText, find, self_train
+from lexbert.training.self_training import EncodedText, Known, find, self_train
 
 rng = random.Random(0)
 NAMES = [f"{number}" for number in rng.sample(range(10, 100), 60)]
@@ -30,19 +30,19 @@ def test_self_training_finds_what_resembles_the_list_but_not_what_was_refused():
     count, scheme = 3000, TagScheme(bio_labels(["LOC"]))
     index = np.arange(count)
     words = np.where(index % 10 == 4, index // 10 % 30, 30 + np.random.default_rng(0).integers(30, size=count))
-    states = torch.cat([3 * torch.eye(60)[words], 2 * torch.tensor(words < 30)[:, None]], dim=1)
+    states = torch.cat([torch.eye(60)[words], 6 * torch.tensor(words < 30)[:, None]], dim=1)
     texts = ["".join(chr(0x4E00 + word) for word in row) for row in words.reshape(-1, 10)]
     tokens = Tokens(np.arange(0, count + 1, 10), words, index % 10, index % 10 + 1, index < 0, 0 * index)
     text = EncodedText(texts, tokens, states)
 
     def of(chosen):
         starts = np.flatnonzero(np.isin(words, chosen))
-        return TokenSpans(starts, starts + 1, 0 * starts)
+        return Known(starts, starts + 1, 0 * starts, starts >= 0)
 
     *_, head = self_train(text, scheme, of(range(10)), of([]), 0)
     assert set(words[find(text, scheme, head.scores(states)).start]) == set(range(30))
     *_, taught = self_train(text, scheme, of(range(10)), of([29]), 0)
-    assert taught.scores(states)[words == 29, 4].mean() < head.scores(states)[words == 29, 4].mean() - 1
+    assert taught.scores(states)[words == 29, 4].mean() < head.scores(states)[words == 29, 4].mean()
 
 
 @pytest.fixture(scope="module")

@@ -8,13 +8,13 @@ surest finds then join the labels, and it learns again. The numbers here were ch
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..spans import OUTSIDE, Floats, TagScheme, TokenSpans, spell_out, winners
+from ..spans import OUTSIDE, Bools, Floats, TagScheme, TokenSpans, spell_out, winners
 from ..tagging_decode import Candidates, Posterior, legal_moves
 from ..tagging_read import Tokens
 from ..text import key_of
@@ -46,6 +46,13 @@ class EncodedText:
         return list(map(key_of, self.words(spans)))
 
 
+@dataclass(frozen=True, eq=False)
+class Known(TokenSpans):
+    """The dictionary's matches."""
+
+    is_listed: Bools  # in a table. A word that was added by hand is often a suggestion, and can be a part of a name
+
+
 class Head(NamedTuple):
     weight: Tensor  # [states, width]
     bias: Tensor
@@ -62,12 +69,11 @@ def rounds_for(text: EncodedText, known: TokenSpans) -> int:
     return ROUNDS if len(set(text.keys(known))) < LONG_LIST else ROUNDS_FOR_A_LONG_LIST
 
 
-def self_train(
-    text: EncodedText, scheme: TagScheme, known: TokenSpans, refused: TokenSpans, seed: int
-) -> Iterator[Head]:
+def self_train(text: EncodedText, scheme: TagScheme, known: Known, refused: TokenSpans, seed: int) -> Iterator[Head]:
     """Yield the head of each round. `known` are the list's matches, and `refused` those of words that are no names."""
     rng, listed_share = np.random.default_rng(seed), known.length.sum() / len(text.states)
-    labels, sureness = known, cast(Floats, np.ones(len(known)))
+    labels: TokenSpans = known
+    sureness: Floats = np.ones(len(known))
     for share in np.interp(range(rounds_for(text, known)), [0, 2], [FIRST_SHARE, FULL_SHARE]):
         yield (head := _fit(text, scheme, labels, sureness, refused, rng))
         scores = head.scores(text.states)
@@ -94,8 +100,11 @@ def _push_for(scores: Floats, share: float) -> float:
     return -float(np.quantile(np.logaddexp.reduce(sample[:, 1:], axis=1) - sample[:, OUTSIDE], 1 - share))
 
 
-def _with_known(found: Candidates, known: TokenSpans) -> tuple[TokenSpans, Floats]:
-    """The known names take the place of what overlaps them, so that the head learns to keep the user's words whole."""
+def _with_known(found: Candidates, known: Known) -> tuple[TokenSpans, Floats]:
+    """Known names take the place of what overlaps them, so that the head learns to keep a table's words whole."""
+    outer, inner = known.within(found.start, found.end)
+    is_part = np.isin(np.arange(len(known)), inner[found.length[outer] > known.length[inner]])
+    known = known[known.is_listed | ~is_part]
     both = Candidates.joined([Candidates(known.start, known.end, known.type, np.ones(len(known))), found])
     both = both[winners(both.start, both.end, np.arange(len(both)) >= len(known))]
     return both, both.score

@@ -16,6 +16,7 @@ from ..dictionaries.verdicts import SUGGESTIONS_FILE
 from ..errors import InputError
 from ..evaluation.scoring import ratio
 from ..lexicon import Lexicon
+from ..lexicon_entries import TableEntry
 from ..lexicon_files import HISTORY_FOLDER, replacing
 from ..lexicon_matching import Match
 from ..modeling_encoders import quick_inference
@@ -27,7 +28,7 @@ from .objectives import states_and_scores
 from .progress import Progress, tracked
 from .raw_text import match_text
 from .run import Run
-from .self_training import THRESHOLD, EncodedText, Head, find, rounds_for, self_train, transitions
+from .self_training import THRESHOLD, EncodedText, Head, Known, find, rounds_for, self_train, transitions
 
 logger = logging.getLogger(__name__)
 
@@ -96,22 +97,23 @@ def _encoded(
     return EncodedText(texts, tokens.as_words() if model.config.by_word else tokens, states.float())
 
 
-def matches_in(text: EncodedText, lexicon: Lexicon, scheme: TagScheme) -> tuple[TokenSpans, TokenSpans]:
+def matches_in(text: EncodedText, lexicon: Lexicon, scheme: TagScheme) -> tuple[Known, TokenSpans]:
     """The longest matches of the names, and all the matches of blocked words."""
     known = _as_spans(text, longest_matches_of(lexicon, text.texts), scheme)
     refused = _as_spans(text, lexicon.occurrences(text.texts).matches(lambda entry: entry.is_block), scheme)
     return known[winners(known.start, known.end)], refused
 
 
-def _as_spans(text: EncodedText, matches: Iterable[Sequence[Match]], scheme: TagScheme) -> TokenSpans:
+def _as_spans(text: EncodedText, matches: Iterable[Sequence[Match]], scheme: TagScheme) -> Known:
     found = [(number, match) for number, own in enumerate(matches) for match in own]
     offsets = np.array([(number, start, end) for number, (start, end, _) in found], dtype=np.int64).reshape(-1, 3)
-    spans = TokenSpans(*text.tokens.covering(*offsets.T), scheme.indices(match.entry.type for _, match in found))
+    is_listed = np.array([isinstance(match.entry, TableEntry) for _, match in found], dtype=bool)
+    spans = Known(*text.tokens.covering(*offsets.T), scheme.indices(match.entry.type for _, match in found), is_listed)
     return spans[(spans.length > 0) & (spans.type >= 0)]
 
 
 def learn_head(
-    run: Run, text: EncodedText, scheme: TagScheme, known: TokenSpans, refused: TokenSpans, stage: str = "Learning"
+    run: Run, text: EncodedText, scheme: TagScheme, known: Known, refused: TokenSpans, stage: str = "Learning"
 ) -> Head:
     if not len(known):
         raise InputError("No word of the dictionary is in the text. Add some that are, and train again.")
@@ -130,7 +132,7 @@ def set_head(model: LexBertForTokenClassification, head: Head) -> None:
 
 
 def check_on_held_out(
-    run: Run, text: EncodedText, scheme: TagScheme, known: TokenSpans, refused: TokenSpans
+    run: Run, text: EncodedText, scheme: TagScheme, known: Known, refused: TokenSpans
 ) -> dict[str, Any]:
     """Learn once more without some of the names, and see how many of their mentions come back."""
     keys = text.keys(known)

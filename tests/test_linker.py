@@ -67,7 +67,7 @@ def test_with_too_few_aliases_it_links_nothing_and_says_how_many_to_confirm(capl
     for _ in range(2):
         [entity] = linked(lexicon, TABLE[0].word + "啊", link=0.01)
     assert ("id" in entity, entity["near"][0]["id"]) == (False, TABLE[0].id)
-    assert caplog.text.count("30 more aliases") == 1
+    assert caplog.text.count("30 more aliases of LOC") == 1
 
 
 def test_a_name_can_have_several_answers():

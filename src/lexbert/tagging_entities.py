@@ -13,7 +13,7 @@ import numpy as np
 
 from .cues import cues_among, scopes
 from .lexicon import Lexicon
-from .lexicon_entries import REJECT, Entry, Strength, identifying, visible
+from .lexicon_entries import REJECT, UNTYPED, Entry, Strength, identifying, visible
 from .lexicon_matching import Match, Occurrences
 from .linker import Guess, Linkers, concept_of
 from .spans import (
@@ -259,7 +259,9 @@ def link_entities(
             lexicon.derived(_warned).append(entity_type)
             if lexicon.derived(_warned).count(entity_type) == 1:
                 logger.warning(
-                    "The linker needs %d more aliases of %s before it links any guess.", missing, entity_type
+                    "Confirm %d more aliases%s, and the linker starts to link.",
+                    missing,
+                    f" of {entity_type}" * (entity_type != UNTYPED),
                 )
 
 

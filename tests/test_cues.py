@@ -24,12 +24,16 @@ DENIED = """
 [发热:denied]倒是没有。[呕吐:]两次
 没有[发热:denied]\\n[咳嗽:]
 吃了退[烧:]药
+[咳嗽:]未消失
+无[发热:denied]有[咳嗽:]
+[发热:]3天[咳嗽:denied]没有
 He denies [fever:denied], [chills:denied] or [cough:denied], but has [nausea:].
 No change in the [effusion:]. [Pneumonia:denied] was ruled out.
 """
 UNCERTAIN = """
 [肺结核:uncertain]待排
 不排除[肺栓塞:uncertain]
+尚不能完全排除[肺炎:uncertain]
 考虑[胃溃疡:uncertain]可能性大，既往有[哮喘:]
 是不是[肠炎:uncertain]？
 [发热:]三天，[脑膜炎:uncertain]不能除外
@@ -72,7 +76,7 @@ def test_cues_are_on_only_for_the_chosen_types(lexicon):
     assert (marked("无袖[连衣裙:]", lexicon), lexicon.cue_types) == ("无袖[连衣裙:]", ["ORG"])
     lexicon.stop_using_cues("ORG")
     assert len(lexicon) == 0
-    with pytest.raises(LexiconError, match="no type"):
+    with pytest.raises(LexiconError, match="does not tag DRUG"):
         lexicon.use_cues("DRUG")
 
 
@@ -81,6 +85,7 @@ def test_a_users_own_cues_override_the_built_in_ones_and_are_saved(lexicon, tmp_
     lexicon.add_cue("考虑", "pseudo")
     lexicon.add_cue("术后", "past", "backwards")
     lexicon.remove("否认")
+    assert lexicon.add_cue("阴性", "uncertain").type == "cue:uncertain:backwards"
     lexicon.use_cues("ORG")
     lexicon.save(tmp_path / "lexicon.txt")
     sentence = "既往有[哮喘:past]，考虑[肺炎:]，否认[痛风:]，[胃癌:past]术后"

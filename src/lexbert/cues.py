@@ -22,6 +22,7 @@ REACH_IN_CHINESE, REACH_IN_ENGLISH, REACH_OF_NEXT = 6, 150, 1
 
 _ENDS_A_SENTENCE = re.compile(r"[;!?\n]|\.(?!\S)(?<!\b\w\.)")
 _ENDS_A_CLAUSE = re.compile(r"[，,。；;！!？?\n ]|\.(?!\d)")
+_STARTS_A_CLAUSE = re.compile(r"有|\d")  # between two entities, as in 无发热有咳嗽 and 发热3天咳嗽没有
 
 # A language model wrote these, by kind and direction. Spaces separate the Chinese cues, and commas the English ones.
 _BUILT_IN = {
@@ -38,12 +39,14 @@ _BUILT_IN = {
         not identified, was excluded, is excluded, unlikely""",
     ("uncertain", "forwards"): """
         可能 可能是 怀疑 疑似 疑为 疑诊 考虑 不排除 不除外 不能排除 不能除外 未排除
+        不能完全排除 不能完全除外 未完全排除 不一定是 有可能
         是否 是不是 会不会 有无 有没有 警惕 担心
         possible, possibly, probable, probably, likely, suspected, suspicious for, suspicion of, concern for,
         concerning for, question of, questionable, rule out, r/o, may have, may be, may represent, might, could be,
         cannot exclude, cannot rule out, evaluate for""",
     ("uncertain", "backwards"): """
         待排 待排除 待查 待定 可能性大 可能大 可疑 不排除 不除外 不能排除 不能除外
+        不能完全排除 不能完全除外
         cannot be excluded, cannot be ruled out, not excluded, not ruled out, is suspected, is possible""",
     ("other", "forwards"): """
         父亲 母亲 父母 其父 其母 爸爸 妈妈 哥哥 姐姐 弟弟 妹妹 兄长 爷爷 奶奶 祖父 祖母 外公 外婆
@@ -58,6 +61,7 @@ _BUILT_IN = {
     (PSEUDO, "forwards"): """
         无明显诱因 无诱因 无明显原因 无好转 无明显好转 无缓解 无明显缓解 无改善 无变化 无法 无论 无意
         无痛性 无菌 无缘无故 未见好转 未缓解 未好转 未予 未规律
+        未消失 未完全消失 没有消失 未见减轻 未减轻 未见缓解 未服用 未用 不退 未退 没退
         没好 没有好 没用 没有用 没效果 没有效果 没多久 没想到 没办法 没事 没吃 没有吃 没喝 没注意 没消
         没那么 没有那么 没有这么 没以前 没有以前 没之前 没有之前
         不停 不断 不时 不了 不好 不到 不知道 不小心 不仅 不止 不管 不然 不行 不见好 不住 不久 不吃 不可能
@@ -130,6 +134,8 @@ def _reached(
         first, stop = (right, start) if side.step > 0 else (end, left)
         widest = reach if not is_next else REACH_OF_NEXT if index == side.start else 0
         if stop - first > widest or bisect_left(ends_of_scope, first) < bisect_left(ends_of_scope, stop):
+            return
+        if is_chinese and index != side.start and _STARTS_A_CLAUSE.search(text, first, stop):
             return
         if punctuation.search(text, first, stop) and not (right > cue.end and _is_in_a_list(text, first, start, end)):
             return

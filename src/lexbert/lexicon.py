@@ -33,7 +33,7 @@ from .lexicon_tables import (
     without_removed,
 )
 from .spans import Ints
-from .text import key_of
+from .text import key_of, spelled
 
 logger = logging.getLogger(__name__)
 
@@ -392,7 +392,7 @@ class Lexicon(LexiconStore):
         """Give the entities of these types their `context`, from the built-in cues and from any that are added."""
         with self._lock:
             tagged = None if self.entity_types is None else [*self.entity_types, *self.rule_types]
-            names = list(map(self.known_type, types))
+            names = [spelled(name, tagged or ()) or name for name in types]
             if unknown := [name for name in names if tagged is not None and name not in tagged]:
                 raise LexiconError(f"this model does not tag {unknown[0]}. Use any of: {', '.join(tagged or ())}.")
             self._load_cues([*self.cue_types, *names])
@@ -407,19 +407,22 @@ class Lexicon(LexiconStore):
         elif CUES_TABLE in self.tables:
             self.remove_table(CUES_TABLE)
 
-    def add_cue(self, word: str, kind: str, direction: str = "forwards", pattern: bool = False) -> Entry:
+    def add_cue(self, word: str, kind: str, direction: str | None = None, pattern: bool = False) -> Entry:
         """Add a cue, in place of any that the word was.
 
         Args:
             word: Its spelling.
             kind: `"denied"`, `"uncertain"`, `"other"` or one of your own. Or `"end"`, which ends the scope of other
                 cues, or `"pseudo"`, for words that only look like a cue.
-            direction: `"forwards"`, `"backwards"`, `"both"`, or `"next"` for only the entity right after it.
+            direction: `"forwards"`, `"backwards"`, `"both"`, or `"next"` for only the entity right after it. By
+                default, it reaches where it did before, or else forwards.
             pattern: `word` is a regular expression.
         """
         with self._lock:
-            cue = cue_entry(word, kind, direction, pattern)
-            others = [entry for entry in self.lookup(word, pattern) if entry.is_cue and entry.type != cue.type]
+            earlier = [entry for entry in self.lookup(word, pattern) if entry.is_cue]
+            directions = {entry.type.rpartition(":")[2] for entry in earlier} or {"forwards"}
+            cue = cue_entry(word, kind, direction or ("both" if len(directions) > 1 else directions.pop()), pattern)
+            others = [entry for entry in earlier if entry.type != cue.type]
             return self.update([cue], remove=others)[0]
 
     def reject(self, word: str, type: str = UNTYPED, *, id: str = "", name: str = "") -> None:

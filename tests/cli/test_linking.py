@@ -116,3 +116,16 @@ def test_a_guess_is_rejected_by_its_id(lexbert, model):
     assert lexbert("lexicon", "reject", model, WORD, "LOC", "--id", RIGHT).out.startswith(f"Rejected {WORD} as ")
     assert RIGHT not in lexbert("link", model, stdin=WORD.encode()).out
     assert lexbert("lexicon", "undo", model).out.startswith(f"Undone: reject {WORD} as ")
+
+
+def test_an_id_that_excel_may_have_changed_or_that_contradicts_the_choice_is_refused(lexbert, tmp_path):
+    def result(*cells):
+        answer("ask.xlsx", {"胆囊摘除": cells})
+        return lexbert("link", "table.csv", "--aliases", "ask.xlsx", stdin="胆囊摘除".encode())
+
+    (tmp_path / "table.csv").write_text("id,name\n51.2,胆囊切除\n51.2000,阑尾切除\n", "utf-8")
+    lexbert("link", "table.csv", "--suggest", "ask.xlsx", stdin="胆囊摘除".encode())
+    assert openpyxl.load_workbook("ask.xlsx").active.column_dimensions["D"].number_format == "@"
+    assert "could be 51.2 or 51.2000" in result(None, 51.2).err
+    assert "a choice and another id" in result(1, "51.2000").err
+    assert json.loads(result(None, "51.2").out)["name"] == "胆囊切除"

@@ -57,3 +57,8 @@ def test_a_table_with_no_names_is_refused(tmp_path):
     (path := tmp_path / "a.csv").write_text("id,text\n1,口服他汀1片\n", "utf-8")
     with pytest.raises(InputError, match="no column has names"):
         read_corpus(path)
+
+
+def test_a_word_with_two_types_is_left_unknown():
+    rows = [{"text": "苹果卖苹果", "entities": [["苹果", "ORG"], ["苹果", "FRUIT"]]}]
+    assert labels(from_dataset(rows)) == [([], True)]

@@ -9,9 +9,9 @@ import pytest
 VISITS = [
     ("patient", "ward", "date", "text"),
     ("007", "内科", datetime.datetime(2024, 1, 5), "青岛，青岛，济南"),
-    ("007", "内科", "2024/1/20", "青岛"),
+    ("007", "内科", "20240120083000", "青岛"),
     ("008", "外科", "2024年12月1日", "青岛，QRX科技"),
-    ("009", None, None, "济南"),
+    ("009", None, "不详", "济南"),
 ]
 
 
@@ -36,11 +36,11 @@ def count(request, lexbert, checkpoint, tmp_path, monkeypatch):
     return count
 
 
-def test_counts_by_columns_by_month_and_by_the_master_table(count):
+def test_counts_by_columns_by_month_and_by_the_master_table(count, tmp_path):
     assert count(
         "--by", "ward", "--by", "date:month", "--distinct", "patient", keys="ward,date,name,texts,distinct patient"
     ) == [
-        "(blank) (blank) 济南 1 1",
+        "(blank) (no date) 济南 1 1",
         "内科 2024-01 青岛 2 1",
         "内科 2024-01 济南 1 1",
         "外科 2024-12 青岛 1 1",
@@ -48,8 +48,10 @@ def test_counts_by_columns_by_month_and_by_the_master_table(count):
     ]
     by_province = "--by", "省", "--table", "cities.csv", "--totals"
     assert count(*by_province, keys="省,type,mentions,texts") == ["(blank) ORG 1 1", "山东 LOC 6 4"]
+    (tmp_path / "cities.csv").write_text("id,省\n01,山东\n02,山东\n02,河北\n", "utf-8")
+    assert count(*by_province, keys="省,mentions")[1:] == ["山东 4", "山东 | 河北 2"]
     assert "no column 'wrad'" in count("--by", "wrad").err
-    assert "'内科' is no date" in count("--by", "ward:month").err
+    assert "ward:month has no date" in count("--by", "ward:month").err
 
     count("--by", "ward", "--output", "report.xlsx")
     report = openpyxl.load_workbook("report.xlsx")

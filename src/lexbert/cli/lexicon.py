@@ -62,8 +62,9 @@ def add(
         str | None, Option(metavar="KIND", help="WORD is a cue: denied, uncertain, other, end, pseudo or your own.")
     ] = None,
     direction: Annotated[
-        Literal["forwards", "backwards", "both", "next"], Option(help="With --cue, which entities it reaches.")
-    ] = "forwards",
+        Literal["forwards", "backwards", "both", "next"] | None,
+        Option(help="With --cue, which entities it reaches. By default as before, or else forwards."),
+    ] = None,
     restore: Annotated[bool, Option("--restore", help="With --from, also bring back words that were removed.")] = False,
     dry_run: DryRunOption = False,
     text: TrialTexts = None,
@@ -121,7 +122,7 @@ def _add_answers(model: Path, source: str, columns: str | None, trial: Trial) ->
     file = dictionary_file(source)
     is_small = file.is_file() and file.stat().st_size <= MAX_SUGGESTIONS_BYTES
     headings = confirming.headings_of(file) if is_small else set()
-    if not ({"word", "type", "count"} <= headings and headings & {"choice", "score"}):
+    if not ({"word", "type"} <= headings and (headings & {"choice", "verdict"} or {"count", "score"} <= headings)):
         return False
     with editing(model, None, trial) as (lexicon, _, lines, _):
         if "choice" in headings:

@@ -10,7 +10,7 @@ from ..files.cells import as_text
 from ..files.sources import Source, open_source
 from ..files.table_names import TEXTS
 from ..files.table_output import unguarded
-from ..files.tables import read_table
+from ..files.tables import listed, read_table
 from ..files.text import StrPath
 from ..files.text_columns import DEFAULT_FIELD, unfamiliar_header
 from ..files.text_stream import TableTexts
@@ -40,7 +40,12 @@ def add_named(builder: CorpusBuilder, text: str, names: Sequence[Name], place: i
     found = {match.entry.key for match in matches}
     for _ in (missing := [word for word, _ in names if key_of(word) not in found]):
         builder.note("Names that are not in their text", place)
-    example = Example(text, partial=bool(missing))
+    # Where a word has two types, nothing says which occurrence has which.
+    doubtful = {entry.key for entry in entries if any(e.key == entry.key and e.type != entry.type for e in entries)}
+    for _ in doubtful:
+        builder.note("Names with two types in one text, left unlabelled", place)
+    matches = [match for match in matches if match.entry.key not in doubtful]
+    example = Example(text, partial=bool(missing or doubtful))
     for start, end, entry in sorted(matches, key=lambda match: match.start - match.end):
         example = example.filled([Span(start, end, entry.type)])
     builder.add(example, place)
@@ -94,11 +99,15 @@ def read_name_table(path: StrPath, field: str, complete: bool) -> Corpus:
     if not types:
         raise NoLabelsError(f"found no labels: no column has names that occur in the texts of {table.field!r}.", path)
     builder = CorpusBuilder(path, "line")
-    builder.remark(f"The names are in the columns {', '.join(map(repr, types))}.")
+    builder.remark(f"The names are in the columns {listed(types)}.")
+    if others := [heading for heading in table.columns if heading not in (table.field, *types)]:
+        builder.remark(
+            f"Not used, since they hold numbers or most of their cells are not in the texts: {listed(others)}."
+        )
     for number, text, cells in rows:
         builder.is_partial = not (complete or all(cells[kind] for kind in types))
         if builder.is_partial:
-            builder.note("Rows with an empty cell, taken as unknown (if it means none, pass --complete)", number)
+            builder.note("Rows with an empty cell, taken as unknown (if it means none, train with --complete)", number)
         add_named(
             builder,
             text,

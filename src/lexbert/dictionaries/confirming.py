@@ -97,7 +97,7 @@ def write_questions(
             cells = [cell for guess in near for cell in (guess["name"], guess.get("id"), guess["similarity"])]
             yield [word, kind, count, None, None, *cells, *[None] * 3 * (CHOICES - len(near)), example]
 
-    write_table(path, [Sheet("To confirm", HEADER, rows)])
+    write_table(path, [Sheet("To confirm", HEADER, rows, typed_in=("choice", "id"))])
     return (
         f"Names to confirm in {path}: {len(asked):,}.\nUnder choice, put the number of the right candidate, or 0 if "
         "none is. Or under id, put an id, a standard name, or none if your table lacks it."
@@ -152,6 +152,9 @@ def answered_rows(file: StrPath) -> Iterator[tuple[int, Mapping[str, str]]]:
         for line, cells in islice(table.rows, (table.header or 0) + 1, None):
             texts = ((unguarded if source.kind == "text" else as_text)(cell).strip() for cell in cells)
             row = defaultdict(str, zip_longest(header, texts, fillvalue=""))
+            id_cells = [cell for heading, cell in zip(header, cells, strict=False) if heading == "id"]
+            if source.kind == "text" or not all(isinstance(cell, str) for cell in id_cells):
+                row["number"] = row["id"]  # Excel may have dropped its zeros
             if row["verdict"] if "verdict" in header else row["choice"] or row["id"]:
                 yield line, row
 
@@ -172,9 +175,28 @@ def _add_answer(cells: Mapping[str, str], lexicon: Lexicon, answers: Answers) ->
         answers.rejections.append(entry)
         return
     typed = [_concept(lexicon, entry, part.strip()) for part in cells["id"].split("|") if part.strip()]
-    answers.aliases.extend([*typed, *chosen])
+    if typed and chosen and set(typed) != set(chosen):
+        raise InputError("this row has a choice and another id. Clear one, or put both ids under id with | between.")
+    if len(alike := _ids_with_value(lexicon, entry.type, cells["number"])) > 1:
+        raise InputError(f"as a number, {cells['id']} could be {' or '.join(alike)}. Put its standard name instead.")
+    answers.aliases.extend(typed or chosen)
     if not (typed or chosen):
         answers.rejections.extend(_concept(lexicon, entry, *concept) for concept in shown.values())
+
+
+def _ids_with_value(lexicon: Lexicon, entity_type: str, cell: str) -> list[str]:
+    """The ids that a spreadsheet would show as this number."""
+    if not re.fullmatch(r"[1-9]\d*(\.\d*[1-9])?|0\.\d*[1-9]", cell):
+        return []
+    return lexicon.derived(_numeric_ids).get((entity_type, float(cell)), [])
+
+
+def _numeric_ids(lexicon: Lexicon) -> dict[tuple[str, float], list[str]]:
+    ids = defaultdict(list)
+    concepts = dict.fromkeys(concept[:2] for table in lexicon.tables.values() for concept in table.concepts)
+    for kind, own in (concept for concept in concepts if re.fullmatch(r"\d+(\.\d+)?", concept[1])):
+        ids[kind, float(own)].append(own)
+    return ids
 
 
 def _concept(lexicon: Lexicon, entry: Entry, id_or_name: str, name: str = "") -> Entry:

@@ -21,6 +21,7 @@ class Sheet(NamedTuple):
     header: Sequence[str]
     rows: Callable[[], Iterable[Sequence[Any]]]
     types: Mapping[str, Any] = MappingProxyType({})
+    typed_in: Sequence[str] = ()  # the columns that a person fills in, where Excel must not turn 51.2000 into 51.2
     chart: tuple[int, range] | None = None  # in a workbook, stacked bars for its first rows and these columns
 
 

@@ -199,6 +199,8 @@ class _Writer:
             page.freeze_panes(1, 0)
             page.set_column(0, len(sheet.header) - 1, 20)
             for column, heading in enumerate(sheet.header):
+                if heading in sheet.typed_in:
+                    page.set_column(column, column, 20, self.style("@"))
                 self._write_text(page, 0, column, heading, self.bold)
             row = 0
             for row, cells in enumerate(islice(chain(following, remaining), MAX_ROWS - 1), 1):

@@ -1,5 +1,6 @@
 """Counts that are split by columns: those of the texts, the months of a date, or those of the master table."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,15 +10,20 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..files.cells import Sheet, as_text
 from ..files.sources import Source, open_source
-from ..files.tables import find_columns, read_table
+from ..files.table_names import SEPARATOR
+from ..files.tables import find_columns, listed, read_table
 from ..files.text import StrPath
 from .counting import Count, Form, count_mentions, read_mentions, used_fields
 
+logger = logging.getLogger(__name__)
+
 BY_MONTH = ":month"
 CHARTED_CONCEPTS, CHARTED_GROUPS, MAX_GROUP_COLUMNS = 15, 12, 200
-BLANK = "(blank)"
+BLANK, NO_DATE = "(blank)", "(no date)"
 
-_DATE = re.compile(r"((?:19|20)\d\d)(?:\s*[-/.年]\s*(1[0-2]|0?[1-9])(?!\d)|(1[0-2]|0[1-9])(?:[0-3]\d)?(?!\d))")
+_DATE = re.compile(
+    r"((?:19|20)\d\d)(?:\s*[-/.年]\s*(1[0-2]|0?[1-9])(?!\d)|(1[0-2]|0[1-9])(?:[0-3]\d(?:\d{4}|\d{6})?)?(?!\d))"
+)
 
 Group = tuple[str, ...]
 
@@ -67,7 +73,7 @@ class Breakdown(NamedTuple):
 
     @property
     def _headings(self) -> list[str]:
-        names = (name.removesuffix(BY_MONTH) for name in self.by)
+        names = (name if name.removesuffix(BY_MONTH) in self.by else name.removesuffix(BY_MONTH) for name in self.by)
         return [f"input_{name}" if name in Count._fields else name for name in names]
 
     def _with_distinct(self, fields: Sequence[str]) -> list[str]:
@@ -79,8 +85,9 @@ class Breakdown(NamedTuple):
 
 def break_down(source: Source, by: Sequence[str], distinct: str | None, table: StrPath | None) -> Breakdown:
     """Count a tagged file. A column of `by` is the master `table`'s if that has it, and otherwise the texts'."""
-    master = _Master(table, by) if table is not None else None
-    own = [name.removesuffix(BY_MONTH) for name in by if not (master and name in master.columns)]
+    names = list(dict.fromkeys(name.removesuffix(BY_MONTH) for name in by))
+    master = _Master(table, names) if table is not None else None
+    own = [name for name in names if not (master and name in master.columns)]
     mentions = list(read_mentions(source, [*own, distinct] if distinct else own))
     answers = {fields: Form(*map(str.strip, fields)).answers() for fields in {fields for _, fields in mentions}}
     of_concept = master.cells_of([form for forms in answers.values() for form in forms]) if master else None
@@ -90,7 +97,11 @@ def break_down(source: Source, by: Sequence[str], distinct: str | None, table: S
         for form in answers[fields]:
             cells = dict(zip(own, text[1:], strict=False)) if own else {}
             cells |= of_concept(form) if of_concept else {}
-            parts[tuple(_value(name, cells, source) for name in by)].append((text, form))
+            parts[tuple(_value(name, cells) for name in by)].append((text, form))
+
+    for at, name in enumerate(by):
+        if name.endswith(BY_MONTH) and {group[at] for group in parts} - {BLANK} == {NO_DATE}:
+            raise InputError(f"{name} has no date that starts with its year. Write them as 2024-03-05.", source.name)
 
     def counted(found: Sequence[tuple[Any, Form]]) -> list[tuple[Count, int]]:
         values = defaultdict(set)
@@ -113,14 +124,12 @@ def _totals(mentions: Sequence[tuple[Any, Form]], has_distinct: bool) -> Iterato
         yield [*key, len(own), len(set(own)), len({text[-1] for text in own} - {""}) if has_distinct else 0]
 
 
-def _value(name: str, cells: dict[str, str], source: Source) -> str:
+def _value(name: str, cells: dict[str, str]) -> str:
     if not (cell := cells.get(name.removesuffix(BY_MONTH), "")):
         return BLANK
     if not name.endswith(BY_MONTH):
         return cell
-    if not (date := _DATE.match(cell)):
-        raise InputError(f"{cell[:40]!r} is no date that starts with its year. Write it as 2024-03-05.", source.name)
-    return f"{date[1]}-{int(date[2] or date[3]):02}"
+    return f"{date[1]}-{int(date[2] or date[3]):02}" if (date := _DATE.match(cell)) else NO_DATE
 
 
 class _Master:
@@ -135,6 +144,7 @@ class _Master:
         self._file, self.columns = file, {name: found[0] for name in wanted if (found := find_columns(header, name))}
         if not self.columns:
             raise InputError("this table has none of the columns of --by. Give one of its headings.", file)
+        logger.info("%s: these columns are taken from this table, not from the texts: %s.", file, listed(self.columns))
 
     def cells_of(self, forms: Sequence[Form]) -> Callable[[Form], dict[str, str]]:
         """Rows are found by the column that has most of these ids or, if there are none, of these names."""
@@ -143,9 +153,10 @@ class _Master:
         best = max(columns, key=lambda column: len(keys.intersection(column)), default=())
         if keys and keys.isdisjoint(best):
             raise InputError("this table has none of the ids that were found. Give the one they are from.", self._file)
-        cells = {
-            key: {name: row[at] for name, at in self.columns.items() if at < len(row)}
-            for key, row in zip(reversed(best), reversed(self._rows), strict=True)
-            if key
-        }
+        values: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for key, row in (pair for pair in zip(best, self._rows, strict=True) if pair[0] in keys):
+            for name, at in self.columns.items():
+                values[key][name].update(filter(None, row[at : at + 1]))
+        # A concept with several makers belongs to none of them alone.
+        cells = {key: {name: SEPARATOR.join(sorted(own)) for name, own in row.items()} for key, row in values.items()}
         return lambda form: cells.get(form.id or form.name, {})

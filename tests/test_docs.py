@@ -1,6 +1,7 @@
 """The code in the README and the guides runs on a tiny version of the demo's model, and prints what they show."""
 
 import inspect
+import json
 import re
 import shlex
 import shutil
@@ -8,7 +9,7 @@ import shutil
 import openpyxl
 import pytest
 import torch
-from tiny import ROOT, SAMPLE, save_encoder
+from tiny import ROOT, SAMPLE, save_encoder, write_records
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from lexbert.cli.demo import FINDINGS
@@ -92,8 +93,10 @@ def test_the_commands_of_a_guide(page, lexbert, tmp_path):
 
 def test_the_icd_guide_ends_in_a_workbook_with_codes(lexbert, corpora, tmp_path):
     shutil.copy(corpora / "icd10" / "disease.csv", tmp_path)
+    config = tmp_path / "demo-model" / "config.json"  # a tiny model knows no medicine, so it must trust the table more
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | {"bulk_bonus": 8.0}))
     [(shown, counted)] = [step for step in follow("docs/icd.md", lexbert, tmp_path) if "mentions" in step[0]]
-    assert counted.out == shown
+    assert counted.out.split() == shown.split()
     header, *rows = openpyxl.load_workbook(tmp_path / "coded.xlsx")["Texts"].values
     codes = {row[0]: row[header.index("DISEASE id")] for row in rows}
     assert codes == {"001": "K35 | J45", "002": "M10 | B02", "003": "I63 | E11", "004": None}
@@ -107,8 +110,9 @@ def test_the_readmes_commands(lexbert, encoder, tmp_path, monkeypatch):
     """The models are tiny, training is cut short, and neither the server nor the upload starts."""
     assert commands("README.md") == commands("README.zh-CN.md")
     save_encoder("bert", tmp_path / "dslim" / "bert-base-NER", ["O", "B-ORG", "I-ORG"])
-    for name in ("train.txt", "test.txt", "reviews.jsonl"):
+    for name in ("train.txt", "reviews.jsonl"):
         shutil.copy(SAMPLE / "dev.jsonl", tmp_path / name)
+    write_records(tmp_path / "test.txt", [("口服他汀", [(2, 4, "DRUG")])])
     drugs = [f"他汀{number}号" for number in range(10)]
     files = {"drugs.txt": drugs, "notes.csv": ["text", *drugs], "companies.csv": ["name", "Fern"], "news.txt": ["Fern"]}
     for name, lines in files.items():

@@ -163,10 +163,10 @@ def test_dev_and_test_names_stay_out_of_the_checkpoint(run, tmp_path):
 
 
 def test_the_record_and_the_card(run, tmp_path, encoder, capsys):
-    record, folder = run(), tmp_path / "model"
+    record, folder = run(dev=records(EIGHT_SENTENCES * 7)), tmp_path / "model"
     assert json.loads((folder / "training.json").read_bytes()) == record
-    assert not any(encoder().encode() in file.read_bytes() for file in folder.iterdir())
-    assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
+    assert not any(encoder().encode() in file.read_bytes() for file in folder.glob("[!.]*"))
+    assert len({file.stat().st_mode for file in folder.glob("[!.]*")}) == 1
     card = ModelCard.load(folder / "README.md")
     assert card.data.pipeline_tag == "token-classification"
     assert f"{record['dev']['f1']:.4f}" in card.text

@@ -89,7 +89,9 @@ def test_a_listing_can_be_added_to_another_model_or_used_for_one_run(lexbert, ch
     lexbert("lexicon", "remove", checkpoint, "--from", tmp_path / "all.tsv")
     assert found("北京", "--lexicon", tmp_path / "all.tsv") == [("北京", "ORG")]
     assert found("北京") == []
-    assert "stay so: 3" in lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "all.tsv", "--table=all.tsv").err
+    assert (
+        "pass --restore" in lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "all.tsv", "--table=all.tsv").err
+    )
     lexbert("lexicon", "add", checkpoint, "--from", tmp_path / "all.tsv", "--restore")
     assert lexbert("lexicon", "list", checkpoint).out == listing
 
@@ -98,7 +100,7 @@ def test_a_refreshed_list_keeps_the_corrections(lexbert, checkpoint, tmp_path):
     lexbert("lexicon", "add", checkpoint, "济南", "LOC", "--block")
     (tmp_path / "cities.txt").write_text("济南\n北京\n", "utf-8")
     added = lexbert("lexicon", "add", checkpoint, "--from", f"LOC={tmp_path / 'cities.txt'}")
-    assert (added.out, "overrules: 1" in added.err) == ("Added 北京 as LOC (curated)\n", True)
+    assert (added.out, "overrules 济南" in added.err) == ("Added 北京 as LOC (curated)\n", True)
     assert lexbert("lexicon", "list", checkpoint, "济").out == "济南\tLOC\tblock\n"
 
 

@@ -39,7 +39,7 @@ def test_the_student_follows_its_teacher_also_on_edits(teacher, tmp_path):
     assert list(map(spans, tag(*student, TEXTS))) == [gold for _, gold in EIGHT_SENTENCES]
     assert distance(load(teacher), student) < distance(load(teacher), load(tmp_path / "untaught")) / 3
     card = (tmp_path / "student" / "README.md").read_text("utf-8")
-    assert "agreement with it, not accuracy" in card
+    assert "No score on 50 or more" in card
     assert "1 attention heads and 5 feed-forward units" in card
     assert "model-index" not in card
 

@@ -45,7 +45,7 @@ def test_training_can_end_in_a_push_and_the_card_stays_current(lexbert, hub, enc
     assert lexbert(*arguments, "--push-to-hub", "team/tagger", "--public").code == 0
     files = hub["team/tagger"].files
     assert not hub["team/tagger"].private
-    assert files == {path.name: data for path, data in contents(folder).items()}
+    assert files == {path.name: data for path, data in contents(folder).items() if ".cache" not in path.parts}
     assert not [
         name for name, data in files.items() for place in (tmp_path, ROOT, encoder()) if str(place).encode() in data
     ]

@@ -1,5 +1,6 @@
 """Collections, reviews and previews, through the HTTP API. Time limits here only end a test that hangs."""
 
+import copy
 import io
 import json
 import shlex
@@ -161,7 +162,7 @@ WORDS = st.text("aAＡ青島岛 \n\u200b1é", min_size=1, max_size=3).filter(key
 
 @given(st.lists(WORDS, max_size=3), WORDS, st.sampled_from(["add", "block", "remove"]), st.lists(WORDS, max_size=3))
 def test_a_text_that_an_edit_affects_has_one_of_the_differing_keys(words, word, action, around):
-    before, after = (Lexicon([Entry(each, "LOC") for each in words]) for _ in range(2))
+    after = copy.copy(before := Lexicon([Entry(each, "LOC") for each in words]))
     getattr(after, action)(word, "LOC")
     for text in [word, "好".join([*around, word]), "".join([*around, word, *around])]:
         if before.fingerprints([text]) != after.fingerprints([text]):

@@ -28,7 +28,7 @@ def test_pipe_tags_in_batches_and_keeps_other_components_entities(nlp, monkeypat
     from lexbert import spacy_component as component
 
     sizes, tag = [], component.tag
-    monkeypatch.setattr(component, "tag", lambda *args: sizes.append(len(args[2])) or tag(*args))
+    monkeypatch.setattr(component, "tag", lambda *args, **_: sizes.append(len(args[2])) or tag(*args))
     nlp.add_pipe("entity_ruler", first=True).add_patterns(
         [{"label": "X", "pattern": word} for word in ("好", "去青岛")]
     )

@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..files.cells import Sheet
 from ..files.table_output import write_table
 from ..files.text import StrPath
-from ..hub.checkpoints import read_record
 from ..lexicon import Lexicon
 from ..lexicon_entries import Entry, LexiconError, Strength
 from ..lexicon_files import HISTORY_FOLDER
@@ -42,7 +41,7 @@ def stored_suggestions(model: StrPath, lexicon: Lexicon) -> Stored | None:
         model: The folder of a model from `train` with `text` and no labels. For any other, this returns `None`.
         lexicon: Its lexicon.
     """
-    if not (path := Path(model, SUGGESTIONS_FILE)).exists() or "new_names" not in read_record(Path(model)):
+    if not (path := Path(model, SUGGESTIONS_FILE)).exists():
         return None
     texts, rows = json.loads(path.read_bytes())
     new = (Suggestion(*row) for row in rows if all(entry.type != row[1] for entry in lexicon.lookup(row[0])))

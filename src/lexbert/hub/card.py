@@ -76,7 +76,7 @@ def fill_card(folder: Path) -> str:
 
 
 def _support(scores: dict[str, Any] | None) -> int:
-    return sum(row["support"] for row in scores["per_type"].values()) if scores else 0
+    return sum(row["support"] for row in scores.get("per_type", {}).values()) if scores else 0
 
 
 def _modules(folder: Path) -> Iterator[tuple[str, str, bool]]:

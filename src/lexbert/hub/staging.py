@@ -54,6 +54,8 @@ def staged(folder: Path, source: Path | None = None) -> Iterator[Path]:
 
 def _move_in(staging: Path, folder: Path, source: Path | None) -> None:
     old = set(own_files(folder))
+    for file in filter(Path.is_file, (folder / HISTORY_FOLDER).glob("[!.]*")):  # about the texts of the model before
+        file.unlink()
     if folder / LEXICON_FILE in old:
         lexicon = load_lexicon(staging)[0]
         if dropped := [

@@ -71,12 +71,10 @@ class RunFolder:
         return staged(self.path, self._source)
 
     def keep_private(self, labelled: Sequence[Example], write: Callable[[Path], None] | None) -> None:
-        """Write the files about the user's texts, which are never uploaded, in place of an earlier model's."""
+        """Write the files about the user's texts, which are never uploaded."""
         known = set() if self._source is None else trained_on(self._source)
         private = self.path / HISTORY_FOLDER
         private.mkdir(parents=True, exist_ok=True)
-        for file in filter(Path.is_file, private.iterdir()):
-            file.unlink()
         (private / ".gitignore").write_text("*\n", "ascii")
         with replacing(self.path / TRAINED_FILE) as draft:
             draft.write_text("\n".join(sorted(known.union(map(sentence_digest, labelled)))), "ascii")

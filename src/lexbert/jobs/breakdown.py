@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from ..files.sources import Source, open_source
 from ..files.table_names import SEPARATOR
 from ..files.tables import find_columns, listed, read_table
 from ..files.text import StrPath
-from .counting import Count, Form, count_mentions, read_mentions, used_fields
+from .counting import Count, Form, count_places, read_mentions, used_fields
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +26,7 @@ _DATE = re.compile(
 )
 
 Group = tuple[str, ...]
+Places = defaultdict[Form, list[Any]]  # the text of each mention of each form
 
 
 class Breakdown(NamedTuple):
@@ -33,7 +34,7 @@ class Breakdown(NamedTuple):
     distinct: str | None
     counts: list[tuple[Group, Count, int]]  # each with the number of its distinct values
     overall: list[tuple[Count, int]]
-    totals: list[list[Any]]
+    parts: Mapping[Group, Places]
 
     def counts_sheet(self) -> Sheet:
         fields = used_fields([count for count, _ in self.overall])
@@ -42,7 +43,11 @@ class Breakdown(NamedTuple):
 
     def totals_sheet(self) -> Sheet:
         header = [*self._headings, *self._with_distinct(["type", "context", "mentions", "texts"])]
-        return Sheet("Totals", header, lambda: [row[: len(header)] for row in self.totals])
+        totals = (
+            [*group, *row] for group in sorted(self.parts) for row in _totals(self.parts[group], bool(self.distinct))
+        )
+        rows = [row[: len(header)] for row in totals]
+        return Sheet("Totals", header, lambda: rows)
 
     def sheets(self) -> list[Sheet]:
         fields = used_fields([count for count, _ in self.overall])
@@ -88,38 +93,39 @@ def break_down(source: Source, by: Sequence[str], distinct: str | None, table: S
     names = list(dict.fromkeys(name.removesuffix(BY_MONTH) for name in by))
     master = _Master(table, names) if table is not None else None
     own = [name for name in names if not (master and name in master.columns)]
-    mentions = list(read_mentions(source, [*own, distinct] if distinct else own))
-    answers = {fields: Form(*map(str.strip, fields)).answers() for fields in {fields for _, fields in mentions}}
+    found: defaultdict[tuple[Any, Any], list[Any]] = defaultdict(list)  # the texts, by their cells and by form
+    for text, fields in read_mentions(source, [*own, distinct] if distinct else own):
+        found[text[1 : 1 + len(own)] if own else (), fields].append(text)
+    answers = {fields: Form(*map(str.strip, fields)).answers() for _, fields in found}
     of_concept = master.cells_of([form for forms in answers.values() for form in forms]) if master else None
 
-    parts: defaultdict[Group, list[tuple[Any, Form]]] = defaultdict(list)
-    for text, fields in mentions:
+    parts: defaultdict[Group, Places] = defaultdict(lambda: defaultdict(list))
+    whole: Places = defaultdict(list)
+    for (own_cells, fields), texts in found.items():
         for form in answers[fields]:
-            cells = dict(zip(own, text[1:], strict=False)) if own else {}
-            cells |= of_concept(form) if of_concept else {}
-            parts[tuple(_value(name, cells) for name in by)].append((text, form))
-
+            cells = dict(zip(own, own_cells, strict=True)) | (of_concept(form) if of_concept else {})
+            parts[tuple(_value(name, cells) for name in by)][form] += texts
+            whole[form] += texts
     for at, name in enumerate(by):
         if name.endswith(BY_MONTH) and {group[at] for group in parts} - {BLANK} == {NO_DATE}:
             raise InputError(f"{name} has no date that starts with its year. Write them as 2024-03-05.", source.name)
 
-    def counted(found: Sequence[tuple[Any, Form]]) -> list[tuple[Count, int]]:
-        values = defaultdict(set)
-        for text, form in found if distinct else ():
-            values[form.group].add(text[-1])
-        return [(count, len(values[count.group] - {""})) for count in count_mentions(found, source.name)]
+    def counted(places: Places) -> list[tuple[Count, int]]:
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for form, texts in places.items() if distinct else ():
+            values[form.group].update(text[-1] for text in texts)
+        counts = count_places(places, source.name)
+        return [(count, len(values[count.group] - {""}) if distinct else 0) for count in counts]
 
     counts = [(group, *pair) for group in sorted(parts) for pair in counted(parts[group])]
-    totals = [[*group, *total] for group in sorted(parts) for total in _totals(parts[group], bool(distinct))]
-    overall = counted([mention for part in parts.values() for mention in part]) if by else [row[1:] for row in counts]
-    return Breakdown(by, distinct, counts, overall, totals)
+    return Breakdown(by, distinct, counts, counted(whole) if by else [row[1:] for row in counts], parts)
 
 
-def _totals(mentions: Sequence[tuple[Any, Form]], has_distinct: bool) -> Iterator[list[Any]]:
+def _totals(places: Places, has_distinct: bool) -> Iterator[list[Any]]:
     """A text that mentions two concepts of a group is still one text."""
-    texts = defaultdict(list)
-    for text, form in mentions:
-        texts[form.type, form.context].append(text)
+    texts: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+    for form, own in places.items():
+        texts[form.type, form.context] += own
     for key, own in sorted(texts.items()):
         yield [*key, len(own), len(set(own)), len({text[-1] for text in own} - {""}) if has_distinct else 0]
 

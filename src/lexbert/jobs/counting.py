@@ -19,6 +19,7 @@ from ..files.text_stream import JsonTexts, is_json_lines
 from ..text import SURROGATE, fold
 
 _COLUMNS = (NUMBER, *map(heading, ["word", "entity_group", "id", "name", "ids", "names", "link_score", "context"]))
+_RARE_KEYS = frozenset(["ids", "names", "context", "link_score"])
 _NOT_TAGGED = "Give a file that `lexbert tag` wrote."
 
 
@@ -37,6 +38,8 @@ class Form(NamedTuple):
     @classmethod
     def of(cls, entity: Mapping[str, Any]) -> Self:
         identity = as_text(entity.get("id")), as_text(entity.get("name"))
+        if _RARE_KEYS.isdisjoint(entity):
+            return cls(entity["word"], entity["entity_group"], *identity, "")
         ids, names, context = (SEPARATOR.join(entity.get(key) or ()) for key in ("ids", "names", "context"))
         link_score = as_text(entity.get("link_score"))
         return cls(entity["word"], entity["entity_group"], *identity, ids, names, link_score, context)
@@ -93,6 +96,11 @@ def count_mentions(mentions: Iterable[Mention], file: str | None = None) -> list
     places = defaultdict(list)
     for text, fields in mentions:
         places[fields].append(text)
+    return count_places(places, file)
+
+
+def count_places(places: Mapping[Any, Sequence[Any]], file: str | None) -> list[Count]:
+    """The same, from the text of each mention of each form."""
     groups: defaultdict[str, dict[Form, list[Any]]] = defaultdict(dict)
     for fields, texts in places.items():
         if SURROGATE.search("".join(fields)):
@@ -128,7 +136,7 @@ def _from_json(source: Source, columns: Sequence[str]) -> Iterator[Mention]:
     for number, content, error in JsonTexts(source).lines():
         try:
             record = parse_object(content)
-            fields |= record if columns else {}
+            fields.update(record if columns else ())
             text = (number, *(as_text(record.get(name)).strip() for name in columns)) if columns else number
             # The record of a line that `tag` could not read has an error in the place of entities.
             for entity in record.get("entities", ()) if "error" in record else record["entities"]:

@@ -148,7 +148,7 @@ class History:
             },
         }
         steps = self._steps()
-        path = self._made() / f"{int(steps[-1].stem) + 1 if steps else 1:09}.jsonl"
+        path = private_folder(self._folder) / f"{int(steps[-1].stem) + 1 if steps else 1:09}.jsonl"
         _write_lines(path, (json.dumps(part, ensure_ascii=False) for part in (summary, step)))
         size = path.stat().st_size
         for age, old in enumerate(reversed(steps), 2):
@@ -188,15 +188,17 @@ class History:
 
     def keep_lifted(self, digests: set[str]) -> None:
         if digests != self.lifted():
-            _write_lines(self._made() / self._lifted.name, sorted(digests))
+            _write_lines(private_folder(self._folder) / self._lifted.name, sorted(digests))
 
     def _steps(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]*.jsonl"))
 
-    def _made(self) -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / ".gitignore").write_text("*\n", "ascii")
-        return self._folder
+
+def private_folder(folder: Path) -> Path:
+    """Make a folder whose files git leaves out."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ".gitignore").write_text("*\n", "ascii")
+    return folder
 
 
 def digest_of(key: str) -> str:

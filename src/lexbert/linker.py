@@ -18,7 +18,19 @@ import numpy as np
 
 from .lexicon import Lexicon
 from .lexicon_entries import Entry
-from .spans import Bools, Floats, Ints, bounds_of, code_points, distinct, lengths_of, owners, places, ranges
+from .spans import (
+    Bools,
+    Floats,
+    Ints,
+    bounds_of,
+    code_points,
+    distinct,
+    earlier_equals,
+    lengths_of,
+    owners,
+    places,
+    ranges,
+)
 from .text import UNSPACED, key_of
 
 FORMAT_VERSION = 1  # of the stored weights. Those of another are learned again
@@ -121,11 +133,6 @@ def _hashed(first: Any, second: Any) -> Ints:
     mixed = (first.astype(np.uint64) * np.uint64(1_000_003) + np.asarray(second, dtype=np.uint64)) * golden
     hashed: Ints = ((mixed ^ mixed >> np.uint64(29)) * golden >> np.uint64(35)).astype(np.int64)
     return hashed
-
-
-def _ranks(sorted_keys: Ints) -> Ints:
-    """For each item, how many before it have its key."""
-    return places(np.bincount(sorted_keys))
 
 
 def _run_starts(sorted_keys: Ints) -> Ints:
@@ -424,7 +431,7 @@ class Weights:
         """Features, labels and weights: as the table is, and as it would be without each name's first answer."""
         candidates, odds = lesson.candidates, self._odds(lesson.candidates)
         right, without_answer = np.flatnonzero(lesson.is_right), odds.copy()
-        without_answer[right[_ranks(candidates.name[right]) == 0]] = 0
+        without_answer[right[earlier_equals(candidates.name[right]) == 0]] = 0
         for own, share in ((odds, 1 - UNLISTED_SHARE), (without_answer, UNLISTED_SHARE)):
             rows, features = _calibration_features(candidates, own)
             yield features, lesson.is_right[rows], share * lesson.is_judged[rows]
@@ -446,9 +453,9 @@ def _softmax(name: Ints, odds: Floats) -> Floats:
 def _calibration_features(candidates: Candidates, odds: Floats) -> tuple[Ints, Floats]:
     """The rows of each name's best candidates, and their features as in `CALIBRATION_PRIOR`."""
     rows = np.lexsort((-odds, candidates.name))
-    rows = rows[(_ranks(candidates.name) < SCORED_CANDIDATES) & (odds[rows] > 0)]
+    rows = rows[(earlier_equals(candidates.name) < SCORED_CANDIDATES) & (odds[rows] > 0)]
     chance = _softmax(candidates.name, odds)[rows].clip(1e-6, 1 - 1e-6)
-    rank, covered, dense = _ranks(candidates.name[rows]), candidates.covered[rows], candidates.dense[rows]
+    rank, covered, dense = earlier_equals(candidates.name[rows]), candidates.covered[rows], candidates.dense[rows]
     size, taken, rivals = np.bitwise_count(covered).clip(1), np.zeros_like(covered), np.zeros(len(rows))
     for distance in range(1, SCORED_CANDIDATES):
         worse = np.flatnonzero(rank >= distance)
@@ -561,7 +568,7 @@ class Linker:
 
         pairs, best, pair = np.unique(name << 32 | index.concept[spelling], return_index=True, return_inverse=True)
         kept = np.argsort(best)
-        kept = kept[_ranks(pairs[kept] >> 32) < CANDIDATES]
+        kept = kept[earlier_equals(pairs[kept] >> 32) < CANDIDATES]
         near_aliases = np.bincount(pair, is_alias * cosine**3)[kept]
         pairs, closest = pairs[kept], spelling[best[kept]]
         name, concept = pairs >> 32, pairs & UNIT

@@ -255,14 +255,8 @@ def link_entities(
                     _link(entity, linked)
                 elif near and allowed and "name" not in entity:
                     entity["near"] = list(map(near_miss, allowed[:near]))
-        if link and (missing := Linkers.of(lexicon).for_type(entity_type).missing_aliases):
-            lexicon.derived(_warned).append(entity_type)
-            if lexicon.derived(_warned).count(entity_type) == 1:
-                logger.warning(
-                    "Confirm %d more aliases%s, and the linker starts to link.",
-                    missing,
-                    f" of {entity_type}" * (entity_type != UNTYPED),
-                )
+        if link:
+            _warn_of_few_aliases(lexicon, entity_type)
 
 
 def link_names(lexicon: Lexicon, names: Sequence[str], entity_type: str, near: int, link: bool | float) -> list[Entity]:
@@ -273,8 +267,17 @@ def link_names(lexicon: Lexicon, names: Sequence[str], entity_type: str, near: i
     return [entity for [entity] in entities]
 
 
-def _warned(_: Lexicon) -> list[str]:
-    return []
+def _warn_of_few_aliases(lexicon: Lexicon, entity_type: str) -> None:
+    """Once for each type, until the next edit."""
+    missing, warned = Linkers.of(lexicon).for_type(entity_type).missing_aliases, lexicon.derived(_warned_types)
+    if missing and entity_type not in warned:
+        warned.add(entity_type)
+        of_type = "" if entity_type == UNTYPED else f" of {entity_type}"
+        logger.warning("Confirm %d more aliases%s, and the linker starts to link.", missing, of_type)
+
+
+def _warned_types(_: Lexicon) -> set[str]:
+    return set()
 
 
 def answers_for(lexicon: Lexicon, names: Sequence[str], entity_type: str) -> Iterator[Answers]:

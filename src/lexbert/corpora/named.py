@@ -8,7 +8,7 @@ from ..errors import InputError, NoLabelsError
 from ..files import workbooks
 from ..files.cells import as_text
 from ..files.sources import Source, open_source
-from ..files.table_names import TEXTS
+from ..files.table_names import SEPARATOR, TEXTS
 from ..files.table_output import unguarded
 from ..files.tables import listed, read_table
 from ..files.text import StrPath
@@ -22,6 +22,7 @@ from ..text import key_of
 from .corpus import Corpus, CorpusBuilder
 from .examples import Example
 from .fields import Row, first_key
+from .records import TYPE_KEYS, WORD_KEYS
 
 Name = tuple[str, str]  # a word and its type
 
@@ -29,8 +30,7 @@ LEAST_SHARE_IN_TEXT = 0.5  # of a column's names, for it to be one of labels
 NO_NAME = ("-", "无", "none", "n/a")  # unlike an empty cell, these say that there is none
 _SEPARATOR = re.compile(r"[|、,，;；\n]")
 _CONTEXT = re.compile(r" \([\w, -]+\)$")  # as in the heading "DISEASE (denied)"
-_WORD_KEYS = ("word", "text", "entity", "mention", "span", "surface", "name")
-_TYPE_KEYS = ("entity_group", "label", "type", "label_type", "entity_type", "category")
+_WORD_KEYS, _TYPE_KEYS = (*WORD_KEYS, "name"), (*TYPE_KEYS, "category")  # language models also use these two
 
 
 def add_named(builder: CorpusBuilder, text: str, names: Sequence[Name], place: int) -> None:
@@ -148,6 +148,6 @@ def _holds_names(heading: str, rows: Sequence[tuple[int, str, Mapping[str, str]]
 
 def _words(cell: str, text: str) -> Iterator[str]:
     """A separator that the text has at that place too is a part of the name."""
-    for part in cell.split(" | "):
+    for part in cell.split(SEPARATOR):
         words = [part] if key_of(part) in key_of(text) and "、" not in part else _SEPARATOR.split(part)
         yield from (word.strip() for word in words if word.strip() and word.strip().lower() not in NO_NAME)

@@ -17,9 +17,9 @@ _TEXT_KEYS = ("text", "originalText", "data")
 SPAN_LIST_KEYS = ("entities", "spans", "label", "labels")
 _START_KEYS = ("start", "start_offset", "start_idx", "start_pos")
 _END_KEYS = ("end", "end_offset", "end_idx", "end_pos")
-_TYPE_KEYS = ("entity_group", "label", "type", "label_type", "entity_type")
-_WORD_KEYS = ("word", "text", "entity", "mention", "span", "surface")
-SPAN_KEYS = (*_START_KEYS, *_END_KEYS, *_TYPE_KEYS, *_WORD_KEYS)
+TYPE_KEYS = ("entity_group", "label", "type", "label_type", "entity_type")
+WORD_KEYS = ("word", "text", "entity", "mention", "span", "surface")
+SPAN_KEYS = (*_START_KEYS, *_END_KEYS, *TYPE_KEYS, *WORD_KEYS)
 
 _METADATA_KEY = re.compile(r"(.*_)?(id|at)|_.*|annotator|answer|lead_time", re.IGNORECASE)
 _UNIT_NAMES = {"code-points": "code points", "utf-16": "UTF-16 units"}
@@ -79,8 +79,8 @@ def _label(span: object, text: str) -> Label:
         case [start, end, entity_type, *stated] if len(stated) <= 1:
             return label_of(start, end, entity_type, *stated)
         case dict():
-            start, end, word = (span.get(first_key(span, *keys)) for keys in (_START_KEYS, _END_KEYS, _WORD_KEYS))
-            label = label_of(start, end, required(span, str, *_TYPE_KEYS), word)
+            start, end, word = (span.get(first_key(span, *keys)) for keys in (_START_KEYS, _END_KEYS, WORD_KEYS))
+            label = label_of(start, end, required(span, str, *TYPE_KEYS), word)
             return label if label.word else label._replace(word=_word_under_another_key(span, label, text))
     raise InputError(f"cannot read the label {reprlib.repr(span)}. Write it as [start, end, type].")
 

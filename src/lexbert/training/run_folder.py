@@ -14,7 +14,7 @@ from ..evaluation.comparison import TRAINED_FILE, sentence_digest, trained_on
 from ..files.locks import exclusive
 from ..hub.checkpoints import RECORD_FILE, read_record
 from ..hub.staging import check_free, staged
-from ..lexicon_files import HISTORY_FOLDER, replacing
+from ..lexicon_files import HISTORY_FOLDER, private_folder, replacing
 
 
 class RunFolder:
@@ -49,9 +49,8 @@ class RunFolder:
             for file in () if self._resume else self._work.glob("*.pt"):
                 file.unlink()
             yield
-            (self._work / "state.pt").unlink(
-                missing_ok=True
-            )  # first, so that no state is ever left without its best weights
+            # First, so that no state is ever left without its best weights.
+            (self._work / "state.pt").unlink(missing_ok=True)
         shutil.rmtree(self._work)
 
     @property
@@ -73,9 +72,7 @@ class RunFolder:
     def keep_private(self, labelled: Sequence[Example], write: Callable[[Path], None] | None) -> None:
         """Write the files about the user's texts, which are never uploaded."""
         known = set() if self._source is None else trained_on(self._source)
-        private = self.path / HISTORY_FOLDER
-        private.mkdir(parents=True, exist_ok=True)
-        (private / ".gitignore").write_text("*\n", "ascii")
+        private_folder(self.path / HISTORY_FOLDER)
         with replacing(self.path / TRAINED_FILE) as draft:
             draft.write_text("\n".join(sorted(known.union(map(sentence_digest, labelled)))), "ascii")
         if write is not None:

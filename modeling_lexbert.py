@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Self
 
@@ -150,7 +151,7 @@ class LexBertModel(LexBertPreTrainedModel):
         if self.config.marking == "v2":
             visible = v2_visibility(segments, anchors, self.config.v2_repair)
         else:
-            visible = (segments != PADDING)[:, None, :].expand(-1, segments.shape[1], -1)
+            visible = (segments != PADDING)[:, None, :]
         mask = encoder_mask(self.config.encoder_config, visible, position_ids, embeddings.dtype)
         token_type_ids = torch.zeros_like(input_ids) if token_type_ids is None else token_type_ids
         return self.encoder(
@@ -281,10 +282,14 @@ class LexBertForTokenClassification(LexBertPreTrainedModel, TaggerModel):
         if self.config.marking == "v2" and self.config.v2_repair == "paper":
             states = states + covered_by(anchors).to(states.dtype) @ states
         states = self.dropout(states if self.head is None else self.head(states))
-        return torch.cat([head(states) for head in (self.classifier, self.edge_classifier) if head is not None], dim=-1)
+        heads = [head for head in (self.classifier, self.edge_classifier) if head is not None]
+        # In bf16, a score of 10 would be rounded by up to 0.03.
+        is_mixed = torch.is_autocast_enabled(states.device.type)
+        with torch.autocast(states.device.type, enabled=False) if is_mixed else nullcontext():
+            return torch.cat([head(states.to(self.dtype)) for head in heads], dim=-1)
 
     def score_tokens(self, tokens: Tokens) -> Floats:
-        with self.inferring(), quick_inference(self.device, self.dtype):
+        with self.inferring(), quick_inference(self.device, self.dtype, self.config.hidden_size):
             outputs = self.lexbert.by_token(tokens, self.score_windows)
         return outputs[:, : self.config.scores_size].float().cpu().numpy()
 

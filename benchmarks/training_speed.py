@@ -24,9 +24,9 @@ from timing import ENCODER, command_line, examples, print_header, print_row
 
 import lexbert.train
 from lexbert.corpora.examples import Example
+from lexbert.modeling_encoders import has_native_bf16
 from lexbert.training import loop
 from lexbert.training.int8 import has_native_int8
-from lexbert.training.run import has_native_bf16
 
 SENTENCES, LAYERS, ROUNDS = 320, 3, 3
 

@@ -13,6 +13,7 @@ from transformers import PreTrainedConfig
 
 from .tagging_windows import POSITIONS_AFTER_PADDING, POSITIONS_BY_ORDER, POSITIONS_FROM_ZERO
 
+MIN_WIDTH = 256  # narrower layers take little time, and stay exact
 MIN_ELEMENTS = 2**15  # below this, converting a tensor for oneDNN costs more than it saves
 
 
@@ -25,7 +26,10 @@ def check_encoder(config: PreTrainedConfig, marking: str = "none") -> None:
 
 
 def encoder_mask(config: PreTrainedConfig, visible: Tensor, position_ids: Tensor, dtype: torch.dtype) -> Any:
-    """The mask that this encoder takes, for `visible` [batch, i, j]: whether token i attends to token j."""
+    """The mask that this encoder takes, for `visible` [batch, i, j]: whether token i attends to token j.
+
+    If all tokens see the same, the axis i can have size 1.
+    """
 
     def additive(allowed: Tensor) -> Tensor:  # eager and SDPA attention read a boolean or 0/1 mask in different ways
         return torch.where(allowed, 0.0, torch.finfo(dtype).min).to(dtype)[:, None]
@@ -97,10 +101,12 @@ def keep_heads(encoder: Any, count: int) -> None:
             layer.set_submodule(name, nn.Linear(size[0], size[1], old.bias is not None, dtype=old.weight.dtype))
 
 
-def is_gpu_with_bf16(device: torch.device) -> bool:
+def has_native_bf16(device: torch.device) -> bool:
     """Where bf16 is only emulated, it is far slower than fp32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    if device.type == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
     return device.type == "mps" and torch.backends.mps.is_macos_or_newer(14, 0)
 
 
@@ -110,17 +116,17 @@ def any_shape_attention() -> AbstractContextManager[Any]:
 
 
 @contextmanager
-def quick_inference(device: torch.device, dtype: torch.dtype) -> Iterator[None]:
+def quick_inference(device: torch.device, dtype: torch.dtype, width: int) -> Iterator[None]:
     """Within this block and thread, a stock encoder without gradients runs sooner. The model is not changed.
 
-    A GPU takes bf16 which, unlike fp16, cannot overflow where fp32 does not.
+    Products are in bf16 where the processor has it. Unlike fp16, that cannot overflow where fp32 does not.
     """
     with ExitStack() as stack:
         if device.type == "cuda":
             stack.enter_context(any_shape_attention())
-        if dtype == torch.float32 and is_gpu_with_bf16(device):
+        if dtype == torch.float32 and width >= MIN_WIDTH and has_native_bf16(device):
             stack.enter_context(torch.autocast(device.type, torch.bfloat16))
-        if dtype == torch.float32 and device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        elif dtype == torch.float32 and device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512":
             stack.enter_context(_OneDnnMatmul())
         yield
 

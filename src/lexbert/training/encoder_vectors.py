@@ -21,11 +21,10 @@ from ..errors import InputError
 from ..hub.reach import reachable
 from ..jobs.parallel import processes
 from ..lexicon_files import replacing
-from ..modeling_encoders import check_encoder, keep_layers
+from ..modeling_encoders import check_encoder, has_native_bf16, keep_layers
 from ..text import fold
 from ..tokenization_lexbert import character_stand_ins
 from .progress import Reporter, tracked
-from .run import has_native_bf16
 from .vectors import Vectors
 
 logger = logging.getLogger(__name__)

@@ -13,8 +13,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from ..errors import InputError
-
-MIN_WIDTH = 256  # narrower layers, such as the classifier, take little time and stay exact
+from ..modeling_encoders import MIN_WIDTH
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")

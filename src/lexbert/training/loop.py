@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, chain, product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
@@ -19,6 +19,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from ..errors import InputError
 from ..modeling_base import TaggerModel
+from ..spans import batch_by_length
 from ..tagging_read import Labelled
 from .batches import draw_batches
 from .int8 import Int8Matmul
@@ -36,6 +37,7 @@ MAX_GRADIENT_NORM = 1.0
 AVERAGED_SHARE = 0.15  # the saved weights are a moving average over about this share of the steps
 SECONDS_BETWEEN_SAVES = 300
 MAX_SAVING_SHARE = 0.05  # of the time. The short epochs of a small corpus are not all saved
+PART_TOKENS, PART_PADDING = 768, 96  # the most in one pass on a CPU, where a pass costs about as much as that padding
 WEIGHT_DECAY = {"lexbert": 0.01, "boundary": 0.0}
 
 
@@ -74,7 +76,8 @@ class Loop:
         lead_in = [] if data.lead_in is None else [math.ceil(len(data.lead_in.tokens) / per_step)]
         self.ends = list(accumulate([0, *lead_in, *[steps] * epochs]))  # the steps after each number of epochs
         self.epochs, self.steps = len(self.ends) - 1, self.ends[-1]
-        self.model, self.averaged = model, copy.deepcopy(model).requires_grad_(False).eval()
+        shared = {id(weight): weight for weight in model.parameters() if not weight.requires_grad}
+        self.model, self.averaged = model, copy.deepcopy(model, shared).requires_grad_(False).eval()
         if window is not None:
             self.averaged.config.window = window
         precision = settings.mixed_precision or accelerator.mixed_precision
@@ -109,7 +112,9 @@ class Loop:
             self.save()
             raise
         self.accelerator.wait_for_everyone()
-        self.averaged.load_state_dict(self.folder.load("best"))
+        if self.state.best_epoch != self.epochs:
+            self.optimizer.state.clear()  # to make room
+            self.averaged.load_state_dict(self.folder.load("best"))
 
     def end_epoch(self, epoch: int) -> None:
         state, splits, is_last = self.state, self.run.splits, epoch == self.epochs
@@ -152,17 +157,19 @@ class Loop:
         return dataset if redraw is None else redraw(derived_seed(self.settings.seed, "dataset", epoch))
 
     def step(self, batches: Sequence[Labelled], mean_size: float) -> float:
+        self.objective.schedule(self.state.step / self.steps)
+        passes = list(product(chain.from_iterable(map(self.parts_of, batches)), range(self.objective.passes)))
         losses = []
-        for batch in batches:
-            with self.accelerator.accumulate(self.prepared):
-                for number in range(self.objective.passes):
-                    with self.run.kernels(), self.matmul():
-                        loss = self.prepared(batch, number)
-                    # The model's loss is a mean, which would let a token count for more in a batch of short rows.
-                    loss = loss * len(batch.gold) / mean_size
-                    self.accelerator.backward(loss)
-                    losses.append(loss.detach())
-        total = torch.stack(losses).sum().item() / len(batches)
+        for done, (part, number) in enumerate(passes, 1):
+            # Processes can have different numbers of parts, so they share their gradients only after the last.
+            with nullcontext() if done == len(passes) else self.accelerator.no_sync(self.prepared):
+                with self.run.kernels(), self.matmul():
+                    loss = self.prepared(part, number)
+                # The model's loss is a mean, which would let a token count for more in a batch of short rows.
+                loss = loss * len(part.gold) / (mean_size * len(batches))
+                self.accelerator.backward(loss)
+                losses.append(loss.detach())
+        total = torch.stack(losses).sum().item()
         if not math.isfinite(total) and self.accelerator.scaler is None:  # a scaler skips such steps by itself
             raise InputError("Training diverged. Start again with a lower --lr, and --overwrite.")
         self.accelerator.clip_grad_norm_(self.prepared.parameters(), MAX_GRADIENT_NORM)
@@ -171,6 +178,12 @@ class Loop:
         self.schedule.step()
         self.update_average()
         return total
+
+    def parts_of(self, batch: Labelled) -> list[Labelled]:
+        """On a CPU, an encoder takes a batch in parts of like length, so that memory does not grow with the texts."""
+        if self.accelerator.device.type != "cpu" or self.settings.architecture != "lexbert":
+            return [batch]
+        return list(map(batch.select, batch_by_length((batch.tokens.lengths + 2).tolist(), PART_TOKENS, PART_PADDING)))
 
     @torch.no_grad()
     def update_average(self) -> None:
@@ -185,7 +198,7 @@ class Loop:
         self.accelerator.log({"dev_f1": scores["f1"]}, step=self.state.step)
         if scores["f1"] >= self.state.best_scores.get("f1", 0):
             self.state.best_epoch, self.state.best_scores = epoch, scores
-            if self.accelerator.is_main_process:
+            if self.accelerator.is_main_process and epoch < self.epochs:
                 self.folder.save("best", self.averaged.state_dict())
         return float(scores["f1"])
 

@@ -21,9 +21,9 @@ from ..evaluation.scoring import score
 from ..hub.checkpoints import write_record
 from ..jobs.parallel import processes
 from ..modeling_base import TaggerModel
-from ..modeling_encoders import any_shape_attention, is_gpu_with_bf16
+from ..modeling_encoders import any_shape_attention, has_native_bf16
 from ..tokenization_lexbert import LexBertTokenizer
-from .cpu_kernels import CpuKernels
+from .cpu_kernels import CpuKernels, limit_kernel_caches
 from .inputs import Splits
 from .int8 import check_int8
 from .loop import Epochs, Loop, derived_seed
@@ -48,6 +48,7 @@ class Run:
         self, settings: Settings, folder: RunFolder, splits: Splits, other_inputs: object, report: Reporter
     ) -> None:
         self.settings, self.folder, self.splits, self.report = settings, folder, splits, report
+        limit_kernel_caches()
         self.accelerator = _accelerator(settings, folder)
         inputs = (settings, self.accelerator.num_processes, splits, other_inputs)
         self.fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
@@ -85,6 +86,7 @@ class Run:
         self.begin(tokenizer, self.settings)
         loop = Loop(self, objective, epochs, settings, window)
         loop.fit()
+        self.accelerator.free_memory()  # of the optimizer
         self.settings, self._history, self._best_epoch = loop.settings, loop.state.history, loop.state.best_epoch
         return loop.averaged
 
@@ -144,7 +146,6 @@ def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
     try:
         accelerator = Accelerator(
             mixed_precision="no" if precision == "int8" else precision,
-            gradient_accumulation_steps=settings.accumulation,
             log_with=list(settings.log_with) or None,
             project_dir=folder.path / "logs",
         )
@@ -154,7 +155,3 @@ def _accelerator(settings: Settings, folder: RunFolder) -> Accelerator:
     if missing := set(settings.log_with) - {"all", *map(str, accelerator.log_with)}:
         raise InputError(f"The tracker {min(missing)} is not installed. Install it with: pip install {min(missing)}")
     return accelerator
-
-
-def has_native_bf16(device: torch.device) -> bool:
-    return is_gpu_with_bf16(device) or (device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..modeling_encoders import has_native_bf16
 from ..spans import OUTSIDE, Bools, Floats, TagScheme, TokenSpans, spell_out, winners
 from ..tagging_decode import Candidates, Posterior, legal_moves
 from ..tagging_read import Tokens
@@ -147,7 +148,7 @@ def _descend(states: Tensor, rows: np.ndarray, wanted: np.ndarray, weights: Floa
     sample = states[:: len(states) // 2000 + 1]
     mean, scale = sample.mean(dim=0), (sample.var(dim=0, correction=0).mean() + 1e-12).rsqrt()
     # The products are bound by memory, so half as many bytes take half the time.
-    dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    dtype = torch.bfloat16 if has_native_bf16(states.device) else torch.float32
     inputs, weight = states[rows].sub_(mean).mul_(scale).to(dtype), torch.tensor(weights, dtype=torch.float32)[:, None]
     targets = torch.nn.functional.one_hot(torch.from_numpy(wanted), size).float()
     matrix, bias = torch.zeros(size, states.shape[1]), ((weight * targets).sum(dim=0) + 1e-4).log()

@@ -65,11 +65,9 @@ def encode(
     """The one pass of the encoder."""
     tokens, device = _read(tokenizer, texts), run.accelerator.device
     states = torch.empty(len(tokens.ids), model.config.hidden_size, dtype=torch.float16)
-    is_mixed = run.accelerator.mixed_precision != "no"
     model.to(device)
     for group in tracked(list(batch_by_total(tokens.lengths, TOKENS_AT_ONCE)), "Reading the text", run.report):
-        kernels = run.accelerator.autocast() if is_mixed else quick_inference(device, model.dtype)
-        with model.inferring(), kernels:
+        with model.inferring(), quick_inference(device, model.dtype, model.config.hidden_size):
             found = states_and_scores(model, tokens.select(group))[0]
         states[ranges(tokens.bounds[group], tokens.bounds[group + 1])] = found.to(states)
     return _encoded(model, texts, tokens, states[np.flatnonzero(~tokens.continues)] if model.config.by_word else states)

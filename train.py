@@ -10,6 +10,7 @@ from typing import Any
 from lexbert.corpora.splits import Source
 from lexbert.dictionaries.verdicts import read_verdicts
 from lexbert.errors import InputError
+from lexbert.hub.checkpoints import lineage
 from lexbert.jobs.parallel import process_index
 from lexbert.training import recipes
 from lexbert.training.continuing import Start
@@ -48,7 +49,7 @@ def train(
         text: Raw text for the dictionaries to label: a file as `lexbert tag` takes it, or the texts.
         field: The column or field of the texts in that file.
         start: A lexbert model or a stock tagger to continue from.
-        lexicon: Dictionaries, each as `FILE` or `TYPE=FILE`, or single entries.
+        lexicon: Dictionaries, each as `FILE` or `TYPE=FILE`, or single entries. Or the entries of each table, by name.
         verdicts: With `start`, a table from `lexbert lexicon suggest` with a person's yes or no to its names.
         resume: Continue a run that was stopped or cancelled in `output`.
         overwrite: Replace a model that is in `output`.
@@ -84,7 +85,9 @@ def train(
         recipe = partial(recipes.from_labels, inputs=inputs)
     else:
         recipe = partial(recipes.from_a_list if keeps_encoder else recipes.fine_tuned_on_raw_text, inputs=inputs)
-    facts = {"overlap": inputs.overlap} | ({} if origin is None else {"started_from": origin.credit})
+    facts: dict[str, Any] = {"overlap": inputs.overlap} | ({} if origin is None else {"started_from": origin.credit})
+    if origin is not None and origin.folder is not None:
+        facts["ancestors"] = lineage(origin.folder)
     edits = origin and relearns and origin.tokenizer.lexicon.digest()
     with ProgressBars(hidden=process_index() > 0) as bars:
         return Run(settings, folder, inputs.splits, (inputs, origin, edits), on_progress or bars).follow(

@@ -111,7 +111,7 @@ class LexiconStore:
             if saved.changes:
                 self._save(files)
             if (summary := files.history.last()) is None:
-                raise LexiconError("there is no change to undo.")
+                raise LexiconError("there is no change to undo.", code="nothing_to_undo")
             patch = files.history.undoing(self.contents)
             self._make(partial(_given, patch), summary)
             self._write(files, with_tables=patch.tables is not None)
@@ -294,6 +294,11 @@ class Lexicon(LexiconStore):
         return self._checks.rule_types
 
     @property
+    def tagged_types(self) -> list[str]:
+        """All that entities can have: the model's, and then the new ones."""
+        return [*(self.entity_types or ()), *self.rule_types]
+
+    @property
     def tables(self) -> Mapping[str, Table]:
         """By name, in the order in which they were first loaded. Iterating over one gives its entries."""
         return self.contents.tables
@@ -388,13 +393,23 @@ class Lexicon(LexiconStore):
             self.update((), remove=list(dict.fromkeys(entry.without_concept() for entry in removed)))
         return removed
 
+    def declare_types(self, *names: str) -> None:
+        """Allow these types, as `new_type` does."""
+        with self._lock:
+            self._declare(names)
+
     def use_cues(self, *types: str) -> None:
         """Give the entities of these types their `context`, from the built-in cues and from any that are added."""
         with self._lock:
             tagged = None if self.entity_types is None else [*self.entity_types, *self.rule_types]
             names = [spelled(name, tagged or ()) or name for name in types]
             if unknown := [name for name in names if tagged is not None and name not in tagged]:
-                raise LexiconError(f"this model does not tag {unknown[0]}. Use any of: {', '.join(tagged or ())}.")
+                raise LexiconError(
+                    f"this model does not tag {unknown[0]}. Use any of: {', '.join(tagged or ())}.",
+                    code="unknown_type",
+                    type=unknown[0],
+                    types=tagged,
+                )
             self._load_cues([*self.cue_types, *names])
 
     def stop_using_cues(self, *types: str) -> None:
@@ -442,7 +457,11 @@ class Lexicon(LexiconStore):
             for entry in checked:
                 listed = (e for e in self.lookup(entry.word) if e.type == entry.type and (e.id or e.name))
                 if own := next((e for e in listed if (entry.id or entry.name) in ("", e.id, e.name)), None):
-                    raise LexiconError(f"{entry.word} is listed as {own.id or own.name}, which is no guess. Remove it.")
+                    raise LexiconError(
+                        f"{entry.word} is listed as {own.id or own.name}, which is no guess. Remove it.",
+                        code="not_a_guess",
+                        word=entry.word,
+                    )
             if checked:
                 summary = Summary("reject", checked[0].line(), len(checked))
                 self._make(partial(with_rejections, entries=checked), summary)
@@ -472,7 +491,7 @@ class Lexicon(LexiconStore):
             new_type: As for `add`.
         """
         if not (name := " ".join(name.split())) or not name.isprintable():
-            raise LexiconError(f"a table needs a name of visible characters, unlike {name!r}.")
+            raise LexiconError(f"a table needs a name of visible characters, unlike {name!r}.", code="bad_table_name")
         with self._lock:
             table = Table.of(self._checked(entries, new_type))
             self._make(partial(with_table, name=name, table=table), Summary("load table", name, len(table)))
@@ -481,7 +500,11 @@ class Lexicon(LexiconStore):
         """Take out the table of this name. Aliases of its concepts keep their standard name, and lose their id."""
         with self._lock:
             if name not in self.tables:
-                raise LexiconError(f"there is no table {name!r}. The tables are: {', '.join(self.tables) or 'none'}.")
+                raise LexiconError(
+                    f"there is no table {name!r}. The tables are: {', '.join(self.tables) or 'none'}.",
+                    code="no_table",
+                    table=name,
+                )
             self._make(
                 partial(with_table, name=name, table=None), Summary("remove table", name, len(self.tables[name]))
             )
@@ -510,18 +533,19 @@ class Lexicon(LexiconStore):
         return list(entries if pattern else spelled_as(entries, word))
 
     def search(self, text: str = "") -> Iterator[Entry]:
-        """The entries whose words contain `text`, or whose id or name it is, sorted by word and then by type."""
+        """The entries whose words contain `text`, whose ids start with it, or whose name it is, sorted by word."""
         with self._lock:
-            contents, part = self.contents.copy(), key_of(text)
+            contents, part, folded = self.contents.copy(), key_of(text), text.casefold()
         stored = [*(table.spellings for table in contents.tables.values()), contents.corrections]
-        concepts = [c for table in contents.tables.values() for c in table.concepts if text in c[1:]] if text else ()
-        cells = {f"\t{cell}" for cell in (text, *(cell for concept in concepts for cell in concept[1:])) if cell}
-        named = {key for cell in cells for own in stored for key, lines in own.items() if cell in lines}
+        concepts = (c for table in contents.tables.values() for c in table.concepts) if text else ()
+        cells = {f"\t{cell.casefold()}" for cell in (text, *(c.id for c in concepts if c.name == text)) if cell}
+        named = {key for cell in cells for own in stored for key, lines in own.items() if cell in lines.casefold()}
         for key in sorted(set().union(*stored)):
             if part in key.lower():
                 yield from visible(contents.entries(key))
             elif key in named:
-                yield from (entry for entry in visible(contents.entries(key)) if text in (entry.id, entry.name))
+                entries = visible(contents.entries(key))
+                yield from (entry for entry in entries if entry.id.casefold().startswith(folded) or entry.name == text)
 
     def find(self, text: str) -> list[Match]:
         """Every occurrence of every entry in `text`, overlapping ones too, ordered by start and then by length."""
@@ -616,9 +640,13 @@ class Lexicon(LexiconStore):
         if new_type:
             checks.declare(Entry(*entry).type for entry in given)
         checked = checks.entries(given)
+        self._declare(checks.declared)
+        return checked
+
+    def _declare(self, names: Iterable[str]) -> None:
+        (checks := self._checks).declare(names)
         if checks.declared != self.contents.new_types:
             self._make(partial(with_types, names=checks.declared), Summary("add type", checks.declared[-1]))
-        return checked
 
     def _as_it_stands(self, edit: Entry) -> Entry:
         own = [e for e in self.lookup(edit.word, edit.pattern) if e.is_same(edit) and edit.id in ("", e.id)]

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import regex
 
-from .text import SURROGATE, UNSPACED, fold, form_of, key_of, spelled, spellings
+from .text import SURROGATE, UNSPACED, UserError, fold, form_of, key_of, spelled, spellings
 
 UNTYPED = "WORD"
 CUE = "cue:"  # the types that start with this are those of cues, which any model takes
@@ -38,7 +38,7 @@ MAX_ACRONYM = 4
 MAX_NEW_TYPES = 1000
 
 
-class LexiconError(ValueError):
+class LexiconError(UserError):
     """An entry or a lexicon file that cannot be used. The message says how to fix it."""
 
 
@@ -151,13 +151,21 @@ _STRENGTHS = {strength.value: strength for strength in Strength}
 def check_pattern(pattern: str, match_case: bool) -> None:
     """Refuse what is not a pattern, matches nothing at all, or takes too long on texts made of its own characters."""
     if regex.search(r"[\t\r\n]", pattern) or not 0 < len(pattern.strip()) <= MAX_WORD_LENGTH:
-        raise LexiconError(f"a pattern needs 1 to {MAX_WORD_LENGTH:,} characters on one line. Write a tab as \\t.")
+        raise LexiconError(
+            f"a pattern needs 1 to {MAX_WORD_LENGTH:,} characters on one line. Write a tab as \\t.",
+            code="bad_pattern",
+            pattern=pattern[:40],
+        )
     compiled = compile_pattern(pattern, match_case)
     characters = [*dict.fromkeys(regex.findall(r"[^][(){}|*+?^$\\]", pattern))][:12] + list("a1好 ")
     literal = "".join(regex.findall(r"(?<!\\)\w", pattern))[:20]
     try:
         if compiled.fullmatch("", timeout=TRIAL_SECONDS):
-            raise LexiconError(f"the pattern {pattern!r} also matches no text at all. Make a part of it required.")
+            raise LexiconError(
+                f"the pattern {pattern!r} also matches no text at all. Make a part of it required.",
+                code="empty_pattern",
+                pattern=pattern,
+            )
         for unit, end in product([*characters, literal, "a1", "a "], ("\0", "\0" + literal)):
             compiled.search(unit * (60 // max(len(unit), 1) + 20) + end, timeout=TRIAL_SECONDS)
     except TimeoutError:
@@ -178,7 +186,9 @@ def compile_pattern(pattern: str, match_case: bool) -> Any:
         regex.compile(normal)  # by itself, or a stray bracket could pair with those below
         return regex.compile(f"(?:{normal}){_AT_AN_EDGE}", 0 if match_case else regex.IGNORECASE)
     except (regex.error, RecursionError, OverflowError) as error:
-        raise LexiconError(f"{pattern!r} is not a regular expression: {error}. Correct it.") from None
+        raise LexiconError(
+            f"{pattern!r} is not a regular expression: {error}. Correct it.", code="bad_pattern", pattern=pattern[:40]
+        ) from None
 
 
 def search_pattern(pattern: str, match_case: bool, text: str) -> Iterator[tuple[int, int]]:
@@ -197,7 +207,9 @@ def search_pattern(pattern: str, match_case: bool, text: str) -> Iterator[tuple[
 def _too_slow(pattern: str) -> LexiconError:
     return LexiconError(
         f"the pattern {pattern!r} takes too long. Remove it, or write it without a repeat inside a repeat, "
-        "and with a bound such as {1,20} in place of + and *."
+        "and with a bound such as {1,20} in place of + and *.",
+        code="slow_pattern",
+        pattern=pattern,
     )
 
 
@@ -227,10 +239,15 @@ class EntryChecks:
         if known := spelled(name, types):
             return known
         if name == UNTYPED:
-            raise LexiconError(f"this model takes no untyped entries. Use one of: {', '.join(types)}.")
+            raise LexiconError(
+                f"this model takes no untyped entries. Use one of: {', '.join(types)}.", code="choose_type"
+            )
         raise LexiconError(
             f"this model has no type {name!r}. Use one of: {', '.join(types)}. "
-            "To make it a new type, pass --new-type, or new_type=True."
+            "To make it a new type, pass --new-type, or new_type=True.",
+            code="unknown_type",
+            type=name,
+            types=types,
         )
 
     def declare(self, names: Iterable[str]) -> None:
@@ -238,12 +255,14 @@ class EntryChecks:
         known = set(map(fold, [*(self.entity_types or ()), *self.declared]))
         new = {fold(name): name for name in reversed([_tidied(name, "type") for name in dict.fromkeys(names)])}
         if {"", UNTYPED} & set(new.values()):
-            raise LexiconError("a new type needs a name.")
+            raise LexiconError("a new type needs a name.", code="choose_type")
         added = [name for folded, name in reversed(new.items()) if not (folded in known or name.startswith(CUE))]
         if len(self.declared) + len(added) > MAX_NEW_TYPES:
             raise LexiconError(
                 f"these are {len(added):,} new types, and the limit is {MAX_NEW_TYPES:,}. "
-                "If the file's column is not a type, give the file as TYPE=FILE."
+                "If the file's column is not a type, give the file as TYPE=FILE.",
+                code="too_many_types",
+                limit=MAX_NEW_TYPES,
             )
         self.declared = [*self.declared, *spellings(added, self.types or ()).values()]
 
@@ -304,7 +323,10 @@ class EntryChecks:
         tagged = None if self.entity_types is None else [*self.entity_types, *self.rule_types]
         if strength in (Strength.FORCE, Strength.BLOCK) and tagged is not None and name not in tagged:
             raise LexiconError(
-                f"cannot {strength} a word as {name}, which the model does not tag. Use one of: {', '.join(tagged)}."
+                f"cannot {strength} a word as {name}, which the model does not tag. Use one of: {', '.join(tagged)}.",
+                code="unknown_type",
+                type=name,
+                types=tagged,
             )
         return name, strength
 
@@ -313,13 +335,19 @@ def _strength(stated: str) -> Strength:
     try:
         return Strength(stated.strip().lower())
     except ValueError:
-        raise LexiconError(f"{stated!r} is not a strength. Use one of: {', '.join(Strength)}.") from None
+        raise LexiconError(
+            f"{stated!r} is not a strength. Use one of: {', '.join(Strength)}.", code="bad_strength", cell=stated
+        ) from None
 
 
 def _checked_word(word: str) -> str:
     word = _tidied(word, "word")
     if not (word.isalnum() or key_of(word)):
-        raise LexiconError(f"a word needs 1 to {MAX_WORD_LENGTH:,} visible characters, unlike {word[:20]!r}.")
+        raise LexiconError(
+            f"a word needs 1 to {MAX_WORD_LENGTH:,} visible characters, unlike {word[:20]!r}.",
+            code="bad_word",
+            limit=MAX_WORD_LENGTH,
+        )
     return word
 
 
@@ -329,11 +357,17 @@ def _tidied(text: str, what: str) -> str:
     if not text.isalnum():
         text = " ".join(_whole(text, what).split())
     if len(text) > MAX_WORD_LENGTH:
-        raise LexiconError(f"a {what} needs 1 to {MAX_WORD_LENGTH:,} visible characters, unlike {text[:20]!r}.")
+        raise LexiconError(
+            f"a {what} needs 1 to {MAX_WORD_LENGTH:,} visible characters, unlike {text[:20]!r}.",
+            code="bad_word",
+            limit=MAX_WORD_LENGTH,
+        )
     return text
 
 
 def _whole(text: str, what: str) -> str:
     if half := SURROGATE.search(text):  # the file could not hold it
-        raise LexiconError(f"this {what} has half of a character, {half[0]!r}. Type it again, as UTF-8.")
+        raise LexiconError(
+            f"this {what} has half of a character, {half[0]!r}. Type it again, as UTF-8.", code="bad_encoding"
+        )
     return text

@@ -296,7 +296,7 @@ def _at(path: Path, number: int) -> Iterator[None]:
     try:
         yield
     except LexiconError as error:
-        raise LexiconError(f"{path}:{number}: {error}") from None
+        raise error.at(path, number) from None
 
 
 def _add_stored(table: Table, entry: Entry) -> None:

@@ -132,7 +132,7 @@ def entities_of_batch(
 ) -> list[list[Entity]]:
     """`found` are the lexicon's occurrences in the texts, if they are known."""
     rule_types = lexicon.rule_types
-    tagged = {*(lexicon.entity_types or ()), *rule_types}
+    tagged = set(lexicon.tagged_types)
     matches: Sequence[Sequence[Match]] = [()] * len(texts)
     cue_types = lexicon.cue_types
     if rule_types or ((lexicon.has_identities or cue_types) and any(spans)):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 MAX_TEXT_LENGTH = 5_000_000
 
@@ -165,7 +165,23 @@ _PLAIN: set[str] = set()
 _TABLES = (CharacterTable(lambda c: _simple_form(c, False)), CharacterTable(lambda c: _simple_form(c, True)))
 
 
-class ParserError(ValueError):
+class UserError(ValueError):
+    """Something that the user can fix. The message names the cause and the fix, in the terms of the command line.
+
+    The page has terms and languages of its own, so it words the `code` with the `values` instead.
+    """
+
+    def __init__(self, message: str, path: object = None, line: int | None = None, *, code: str = "", **values: object):
+        place = "".join(f"{part}:" for part in (path, line) if part is not None)
+        super().__init__(f"{place} {message}" if place else message)
+        self.message, self.path, self.line, self.code, self.values = message, path, line, code, values
+
+    def at(self, path: object, line: int | None = None) -> Self:
+        """The same error, in this file and line."""
+        return type(self)(self.message, path, line, code=self.code, **self.values)
+
+
+class ParserError(UserError):
     """Text that cannot be parsed as the model needs. The message says how to fix it."""
 
 

@@ -156,7 +156,7 @@ def test_with_a_token_only_the_lexicon_needs_it(checkpoint):
 def test_only_loopback_goes_without_a_token(lexbert, checkpoint, monkeypatch, host, has_token):
     tokens = []
     monkeypatch.delenv("LEXBERT_TOKEN", raising=False)
-    monkeypatch.setattr("lexbert.serving.create_app", lambda model, token, workspace: tokens.append(token))
+    monkeypatch.setattr("lexbert.serving.create_app", lambda model, token, *_: tokens.append(token))
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     result = lexbert("serve", checkpoint, "--port=0", *host)
     assert bool(tokens[0]) == has_token

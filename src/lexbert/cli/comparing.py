@@ -26,37 +26,17 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Say whether a new model is better than an old one or, on raw text, what it changes."""
-    from ..corpora.splits import with_types
-    from ..evaluation.changes import effect_on
-    from ..evaluation.comparison import gain_interval, sentence_digest, trained_on
-    from ..evaluation.predictions import tag_examples
-    from ..evaluation.scoring import score
+    from ..evaluation import comparison
     from ..hub.checkpoints import locate
     from ..loading import load
-    from ..tagging_entities import spans_of
 
     folders, (given, is_labelled) = [locate(old), locate(new)], _read(file, field, complete)
-    seen = set().union(*map(trained_on, folders)) if is_labelled else set()
-    numbers = [number for number, example in enumerate(given, 1) if sentence_digest(example) not in seen]
-    if not (examples := [given[number - 1] for number in numbers]):
+    seen = set().union(*map(comparison.trained_on, folders)) if is_labelled else set()
+    examples = {n: example for n, example in enumerate(given, 1) if comparison.sentence_digest(example) not in seen}
+    if not examples:
         raise InputError("these models trained on all of its sentences. Label some others to compare them on.", file)
-    models = list(map(load, folders))
-    types = [
-        name for model, tokenizer in models for name in (*model.config.scheme.types, *tokenizer.lexicon.rule_types)
-    ]
-    examples = with_types(examples, list(dict.fromkeys(types)))
-    before, after = (tag_examples(*pair, examples) for pair in models)
-    gold = [example.entities for example in examples]
-    rows = zip(numbers, examples, before, after, strict=True)
-    compared = (effect_on(n, e.text, was, now, e.entities if is_labelled else None) for n, e, was, now in rows)
-    effects = [effect for effect in compared if effect]
-
-    report: dict[str, Any] = {"texts": len(examples), "left_out": len(given) - len(examples), "changed": len(effects)}
-    if is_labelled:
-        sides = [list(map(spans_of, side)) for side in (before, after)]
-        report |= {"old": score(gold, sides[0]), "new": score(gold, sides[1]), "interval": gain_interval(gold, *sides)}
-        for key, verdict in (("fixed", "fixes"), ("broken", "breaks")):
-            report[key] = [effect.number for effect in effects if effect.verdict == verdict]
+    report, effects = comparison.compare(load(folders[0]), load(folders[1]), examples, is_labelled)
+    report["left_out"] = len(given) - len(examples)
     if as_json:
         print_json(report)
     else:

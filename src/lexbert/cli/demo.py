@@ -10,25 +10,16 @@ from rich.text import Text
 from ..display import in_terminal
 from ..hub.standalone import save_lexicon
 from ..loading import load
+from ..sample import BRAND, DENIAL, DEV, DICTIONARY, DRUG, FINDINGS, NOTES, TRAIN
 from ..tagging import tag
 from ..train import train
 
-SAMPLE = Path(__file__).parents[1] / "sample"
 PAPER_SENTENCE = "一般都是通过口服他汀类降血脂的药物"
-FINDINGS, DENIAL = ("DISEASE", "SYMPTOM"), "否认高血压病史，母亲患有糖尿病，近日咳嗽"
-BRAND, DRUG = "可定", "瑞舒伐他汀"  # the sample never mentions this brand
-NOTES = [
-    "每晚口服可定10mg",
-    "出门别忘了带上可定",
-    "医生把药换成了可定",
-    "术后可定期复查",
-]  # the last only has its characters
 
 
 def run_demo(output: Path, **options: Any) -> Iterator[str | Text]:
     """Yield the story's lines. A second run reuses the model in `output`, and the edit is not saved."""
-    dictionary = SAMPLE / "dictionary.tsv"
-    record = train(SAMPLE / "train.jsonl", SAMPLE / "dev.jsonl", output, lexicon=[dictionary], resume=True, **options)
+    record = train(TRAIN, DEV, output, lexicon=[DICTIONARY], resume=True, **options)
     model, tokenizer = load(output)
     if not tokenizer.lexicon.cue_types:
         tokenizer.lexicon.use_cues(*FINDINGS)

@@ -88,7 +88,7 @@ def _effect_lines(model: Path, lexicons: tuple["Lexicon", "Lexicon"], trial: Tri
     from ..loading import load
 
     if trial.dev is not None:
-        examples = with_types(read_examples(trial.dev), [*(lexicons[1].entity_types or ()), *lexicons[1].rule_types])
+        examples = with_types(read_examples(trial.dev), lexicons[1].tagged_types)
         texts, gold = [example.text for example in examples], [example.entities for example in examples]
     else:
         with open_texts(trial.text, trial.field) as source:

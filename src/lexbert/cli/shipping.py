@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import require
+from ..errors import InputError, require
 from .console import FolderOption, ModelArgument, OverwriteOption, note, print_table
 
 PublicOption = Annotated[bool, Option("--public", help="Allow a public repository. A new one is otherwise private.")]
@@ -25,18 +25,29 @@ def export(
 
 
 def serve(
-    model: ModelArgument,
+    model: Annotated[
+        str | None, Argument(metavar="[MODEL]", help="A model's folder, or its Hub id. With none, the page makes one.")
+    ] = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="Beyond loopback, the page needs a token.")] = "127.0.0.1",
     workspace: Annotated[
         Path | None, Option(metavar="FILE", help="Where texts and reviews are kept. By default, beside the model.")
     ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For the models that the page makes. By default, BERT for the language."),
+    ] = None,
+    browser: Annotated[bool | None, Option(help="Open the page. By default, only with no MODEL.")] = None,
 ) -> None:
     """Start the workbench page and the HTTP API."""
+    if model is None and workspace is not None:
+        raise InputError("--workspace is for a MODEL. A model that the page makes has its own.")
+    if model is not None and encoder is not None:
+        raise InputError("--encoder is for the models that the page makes. Leave out either it or MODEL.")
     require("serve", "fastapi_offline", "uvicorn")
     from ..serving import serve as run
 
-    run(model, host, port, workspace)
+    run(model, host, port, workspace, encoder, opens_browser=model is None if browser is None else browser)
 
 
 def push(

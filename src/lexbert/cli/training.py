@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
+from .. import sample
 from ..lexicon_entries import Marking, V2Repair
 from ..training.settings import DEFAULT_PARSER, Architecture, Effort, Precision, Settings
 from .console import (
@@ -174,8 +175,8 @@ def distill(
 def demo(
     output: FolderOption = Path("demo-model"),
     encoder: Encoder = Settings.encoder,
-    layers: Layers = 3,
-    epochs: Annotated[int, Option(metavar="N", help="Passes over the sample.")] = 6,
+    layers: Layers = sample.LAYERS,
+    epochs: Annotated[int, Option(metavar="N", help="Passes over the sample.")] = sample.EPOCHS,
 ) -> None:
     """Train on a bundled medical sample, then fix a miss by adding one word."""
     from .demo import run_demo

@@ -44,7 +44,7 @@ def read_brat(path: Path) -> Corpus:
 def _add_document(ann: Path, builder: CorpusBuilder) -> None:
     lines = list(_text_bound(ann, builder))
     if not (txt := ann.with_suffix(".txt")).exists():
-        raise InputError(f"these labels need their text. Put {txt.name} beside them.", ann)
+        raise InputError(f"these labels need their text. Put {txt.name} beside them.", ann, code="needs_companion")
     data = read_bytes(txt)
     text = decode(data, os.fspath(txt))
     # brat counts a byte order mark and both halves of CRLF, but either may have been added since. CRLF is one grapheme.
@@ -60,7 +60,7 @@ def _add_document(ann: Path, builder: CorpusBuilder) -> None:
         try:
             spans.append(reading.span(label))
         except InputError as error:
-            raise InputError(str(error), ann, number) from None
+            raise error.at(ann, number) from None
     if not lines:
         builder.note("Documents with no entities, which nobody may have labelled yet", ann.name)
     builder.add_spans(text, spans, ann.name)
@@ -77,5 +77,8 @@ def _text_bound(ann: Path, builder: CorpusBuilder) -> Iterator[tuple[int, Label,
             builder.note("Annotations other than entities skipped", ann.name)
         elif line:
             raise InputError(
-                f"cannot read {line[:40]!r}. Write it as T1, a tab, LOC 1 3, a tab, the word.", ann, number
+                f"cannot read {line[:40]!r}. Write it as T1, a tab, LOC 1 3, a tab, the word.",
+                ann,
+                number,
+                code="bad_labels",
             )

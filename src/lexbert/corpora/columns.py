@@ -35,7 +35,9 @@ def read_columns(text: str, path: StrPath) -> Corpus:
         layout = find_layout(sample, path)
         sentences = [sentence for sentence in _sentences(lines, layout, builder) if sentence.tokens]
         if len(sentences) > 10 and all(len(sentence.tokens) == 1 and not sentence.text for sentence in sentences):
-            raise InputError("an empty line follows every token. Keep them only between sentences.", path)
+            raise InputError(
+                "an empty line follows every token. Keep them only between sentences.", path, code="bad_labels"
+            )
         if _has_positions(sentences):
             _strip_positions(sentences, path)
         for sentence in sentences:
@@ -71,7 +73,9 @@ def _sentences(lines: Sequence[str], layout: Layout, builder: CorpusBuilder) -> 
             with builder.at(number):
                 if len(cells) == layout.width:
                     parse_tag(cells[layout.tag_column])
-                raise InputError(f"{line[:40]!r} does not have {layout.width} columns. Give each token one tag.")
+                raise InputError(
+                    f"{line[:40]!r} does not have {layout.width} columns. Give each token one tag.", code="bad_labels"
+                )
     yield sentence
 
 
@@ -100,5 +104,5 @@ def _strip_positions(sentences: Sequence[_Sentence], path: StrPath) -> None:
         for index, token in enumerate(sentence.tokens):
             if not (match := _POSITIONED.fullmatch(token)):
                 message = f"{token!r} is not a character and its position in a word, as the rest are. Write it as 李0."
-                raise InputError(message, path, sentence.lines[index])
+                raise InputError(message, path, sentence.lines[index], code="bad_labels")
             sentence.tokens[index] = match["character"]

@@ -28,12 +28,16 @@ def json_rows(text: str, path: StrPath) -> NumberedRows:
             row, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             message = f"this is not valid JSON ({error.msg}, column {error.colno}). Correct it or export it again."
-            raise InputError(message, path, error.lineno) from None
+            raise InputError(message, path, error.lineno, code="bad_json") from None
         except (RecursionError, ValueError):
-            raise InputError("this JSON nests too deeply or has too long a number. Correct it.", path, line) from None
+            raise InputError(
+                "this JSON nests too deeply or has too long a number. Correct it.", path, line, code="bad_json"
+            ) from None
         yield line, row
     if text.lstrip().startswith("[") and "]" not in text[end:]:
-        raise InputError("this JSON array is never closed, so rows may be missing. Export it again.", path, line)
+        raise InputError(
+            "this JSON array is never closed, so rows may be missing. Export it again.", path, line, code="bad_json"
+        )
 
 
 def parquet_rows(data: bytes, path: StrPath) -> NumberedRows:
@@ -43,7 +47,9 @@ def parquet_rows(data: bytes, path: StrPath) -> NumberedRows:
     try:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read()
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"this Parquet file is damaged ({error}). Download or export it again.", path) from None
+        raise InputError(
+            f"this Parquet file is damaged ({error}). Download or export it again.", path, code="bad_parquet"
+        ) from None
     metadata = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
     values = (cells for batch in table.to_batches(1024) for cells in zip(*columns_of(batch, path), strict=True))
     names = table.column_names

@@ -57,8 +57,8 @@ class CorpusBuilder:
             yield
         except InputError as error:
             if self._unit == "line":
-                raise type(error)(str(error), self._path, place) from None
-            raise InputError(f"row {place}: {error}", self._path) from None
+                raise error.at(self._path, place) from None
+            raise InputError(f"row {place}: {error}", self._path, None, code=error.code, **error.values) from None
 
     def note(self, event: str, place: Place) -> None:
         """Count one more of an event that can recur."""
@@ -127,7 +127,9 @@ class CorpusBuilder:
             if places
         ]
         if not self._examples:
-            raise InputError(" ".join(["found no labelled sentences.", *notes, "Check the data."]), self._path)
+            raise InputError(
+                " ".join(["found no labelled sentences.", *notes, "Check the data."]), self._path, code="no_labels"
+            )
         usual = spellings(span.type for example in self._examples for span in example.entities)
         respelled = [f"The type {rare!r} was read as {name!r}." for rare, name in usual.items() if rare != name]
         examples = [example.retyped(usual) for example in self._examples] if respelled else self._examples

@@ -11,7 +11,9 @@ from ..text import SURROGATE, Word
 
 def checked_text(text: str) -> str:
     if half := SURROGATE.search(text):
-        raise InputError(f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.")
+        raise InputError(
+            f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.", code="bad_encoding"
+        )
     return text
 
 
@@ -35,10 +37,11 @@ class Example:
             if not 0 <= start < end <= len(self.text):
                 raise InputError(
                     f"[{start}, {end}) is not a span of this text of {len(self.text):,} characters. "
-                    "Count characters from 0, and put the end after the last one."
+                    "Count characters from 0, and put the end after the last one.",
+                    code="bad_span",
                 )
             if not entity_type.strip():
-                raise InputError(f"the entity {self.text[start:end]!r} has no type. Give it one.")
+                raise InputError(f"the entity {self.text[start:end]!r} has no type. Give it one.", code="bad_labels")
         object.__setattr__(self, "entities", tuple(sorted(set(map(Span._make, self.entities)))))
 
     def retyped(self, names: Mapping[str, str]) -> Self:

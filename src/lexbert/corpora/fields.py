@@ -17,7 +17,7 @@ _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 def checked(value: object, kind: type[T], what: str) -> T:
     if isinstance(value, kind):
         return value
-    raise InputError(f"{what} is {reprlib.repr(value)}. Make it {_KINDS[kind]}.")
+    raise InputError(f"{what} is {reprlib.repr(value)}. Make it {_KINDS[kind]}.", code="bad_labels")
 
 
 def first_key(row: Row, *keys: str) -> str | None:
@@ -29,7 +29,7 @@ def required(row: Row, kind: type[T], *keys: str) -> T:
     """The value under a key, or under one of its other names."""
     if key := first_key(row, *keys):
         return checked(row[key], kind, repr(key))
-    raise InputError(f"{reprlib.repr(row)} has no {keys[0]!r}. Add it.")
+    raise InputError(f"{reprlib.repr(row)} has no {keys[0]!r}. Add it.", code="bad_labels")
 
 
 def items(row: Row, kind: type[T], *keys: str) -> list[T]:
@@ -47,4 +47,4 @@ def _offset(value: object, name: str) -> int:
     """Data that has been through a spreadsheet or a data frame may have 3 as 3.0 or "3"."""
     if match := re.fullmatch(r"(-?[0-9]{1,12})(\.0)?", str(value)):
         return int(match[1])
-    raise InputError(f"a span's {name} is {reprlib.repr(value)}. Make it a whole number.")
+    raise InputError(f"a span's {name} is {reprlib.repr(value)}. Make it a whole number.", code="bad_labels")

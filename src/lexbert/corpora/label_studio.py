@@ -35,7 +35,10 @@ def read_task(task: Row, field: str | None, note: Note) -> Labelled | None:
     # A text can itself be an address, but then the stated words are in it.
     is_elsewhere = any(not label.word or label.word not in text for label in labels)
     if _UPLOAD.fullmatch(text) or (_ADDRESS.fullmatch(text) and is_elsewhere):
-        raise InputError(f"the export holds a path, {text[:80]!r}, not the text. Put that file's text in its place.")
+        raise InputError(
+            f"the export holds a path, {text[:80]!r}, not the text. Put that file's text in its place.",
+            code="bad_labels",
+        )
     # Label Studio counts code points, but its early versions counted UTF-16 units. Only stated words can tell which.
     units = OFFSET_UNITS if any(label.word for label in labels) else OFFSET_UNITS[:1]
     return Labelled(labels, [Reading(text, unit) for unit in units])

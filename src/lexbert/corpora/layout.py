@@ -30,7 +30,9 @@ def find_layout(sample: Sequence[str], path: StrPath) -> Layout:
     split, rows = max(((split, _tagged_rows(sample, split)) for split in _SPLITTERS), key=lambda pair: len(pair[1]))
     if not rows:
         raise NoLabelsError(
-            "found no tags. Put a token and a tag such as B-LOC or O on each line, or use JSON Lines or Parquet.", path
+            "found no tags. Put a token and a tag such as B-LOC or O on each line, or use JSON Lines or Parquet.",
+            path,
+            code="no_labels",
         )
     width = Counter(map(len, rows)).most_common(1)[0][0]
     columns = list(zip(*(cells for cells in rows if len(cells) == width), strict=True))
@@ -52,7 +54,11 @@ def _token_column(columns: dict[int, tuple[str, ...]], path: StrPath) -> int:
         return first
     # Tokens are numbered from 0 or 1 again in each sentence, so no higher number comes twice in a row.
     if not all(columns[first]) or any(a == b not in ("0", "1") for a, b in pairwise(columns[first])):
-        raise InputError("the first column numbers sentences. Delete it, and put an empty line after each one.", path)
+        raise InputError(
+            "the first column numbers sentences. Delete it, and put an empty line after each one.",
+            path,
+            code="bad_labels",
+        )
     return rest[0]
 
 

@@ -92,12 +92,14 @@ def read_name_table(path: StrPath, field: str, complete: bool) -> Corpus:
             try:
                 record, text = table.read(line)
             except InputError as error:
-                raise InputError(str(error), path, line.number) from None
+                raise error.at(path, line.number) from None
             cells = {heading: unguarded(as_text(cell)).strip() for heading, cell in record.items()}
             rows.append((line.number, text, cells))
     types = [heading for heading in table.columns if heading != table.field and _holds_names(heading, rows)]
     if not types:
-        raise NoLabelsError(f"found no labels: no column has names that occur in the texts of {table.field!r}.", path)
+        raise NoLabelsError(
+            f"found no labels: no column has names that occur in the texts of {table.field!r}.", path, code="no_labels"
+        )
     builder = CorpusBuilder(path, "line")
     builder.remark(f"The names are in the columns {listed(types)}.")
     if others := [heading for heading in table.columns if heading not in (table.field, *types)]:

@@ -61,12 +61,14 @@ class Reading:
         if (span := self.find(label)) is None:
             raise InputError(
                 f"[{label.start}, {label.end}) is not a span of this text of {len(self.text):,} characters. "
-                "Count characters from 0, and put the end after the last one."
+                "Count characters from 0, and put the end after the last one.",
+                code="bad_span",
             )
         if not self.fits(label):
             raise InputError(
                 f"the offsets of {label.word[:40]!r} give {self.text[span.start : span.end][:40]!r}, "
-                f"characters [{span.start}, {span.end}) of the text. Correct the offsets or the word."
+                f"characters [{span.start}, {span.end}) of the text. Correct the offsets or the word.",
+                code="bad_span",
             )
         return span
 

@@ -49,7 +49,11 @@ def read_parsed(text: str, path: StrPath) -> Corpus:
         builder.add_tagged(words, tags, numbers, stated or _spaced_text(lines), numbers[0], _syntax(lines, path))
     corpus = builder.build()
     if _CONLLU.search(text) and not any(example.entities for example in corpus.examples):
-        raise InputError("this CoNLL-U file has no entities. Put their tags in the last column, as NE=B-PER.", path)
+        raise InputError(
+            "this CoNLL-U file has no entities. Put their tags in the last column, as NE=B-PER.",
+            path,
+            code="bad_labels",
+        )
     return corpus
 
 
@@ -60,7 +64,9 @@ def _syntax(lines: Sequence[_Line], path: StrPath) -> list[tuple[str, int]] | No
     for index, line in enumerate(lines, 1):
         if line.head is None or line.head > len(lines) or line.head == index:
             problem = f"{line.head} is not another of {len(lines)} words" if line.head else "'_' is not a number"
-            raise InputError(f"the head {problem}. Count words from 1, and give the root 0.", path, line.number)
+            raise InputError(
+                f"the head {problem}. Count words from 1, and give the root 0.", path, line.number, code="bad_labels"
+            )
     return [(line.pos, line.head - 1 if line.head else ROOT) for line in lines]
 
 
@@ -85,15 +91,21 @@ def _word_lines(block: Sequence[tuple[int, str]], builder: CorpusBuilder) -> Ite
             elif len(cells) == 10:
                 count += 1
                 if not cells[1] or (cells[0].isdecimal() and int(cells[0]) != count):
-                    raise InputError(f"expected word {count} of a sentence here. Check it, and the lines before it.")
+                    raise InputError(
+                        f"expected word {count} of a sentence here. Check it, and the lines before it.",
+                        code="bad_labels",
+                    )
                 in_misc = _TAG_IN_MISC.search(cells[9])
                 word, pos, head = cells[1], cells[3] if cells[4] == "_" else cells[4], cells[6]
                 tag = in_misc[1] if in_misc else "O"
             else:
                 raise InputError(
-                    f"cannot read {line[:40]!r}. Write CoNLL-U's ten columns, or: word [POS]NN B-PER head relation"
+                    f"cannot read {line[:40]!r}. Write CoNLL-U's ten columns, or: word [POS]NN B-PER head relation",
+                    code="bad_labels",
                 )
             if not head.isdecimal() and head != "_":
-                raise InputError(f"the head {head!r} is not a number. Count words from 1, and give the root 0.")
+                raise InputError(
+                    f"the head {head!r} is not a number. Count words from 1, and give the root 0.", code="bad_labels"
+                )
             tag, head_number = parse_tag(tag), None if head == "_" else int(head)
         yield _Line(number, word.strip() or word, pos.upper(), tag, head_number, "SpaceAfter=No" not in line)

@@ -40,7 +40,8 @@ def text_key(row: Row, field: str | None) -> str:
     if len(keys) > 1:
         raise InputError(
             f"cannot tell which of {', '.join(keys)} was labelled. "
-            "Rename that key to 'text', or name it with `lexbert convert --field`."
+            "Rename that key to 'text', or name it with `lexbert convert --field`.",
+            code="choose_text_column",
         )
     return keys[0] if keys else "text"
 
@@ -54,7 +55,8 @@ def read_record(row: Row, text: str, key: str, doccano_offsets: OffsetUnit | Non
     if any(isinstance(span, dict) and first_key(span, *_END_KEYS) == "end_idx" for span in spans):
         raise InputError(
             "'end_idx' is inclusive in some corpora and exclusive in others, and no word is stated that could tell. "
-            "Add each span's 'word', or put the end after the last character and name it 'end'."
+            "Add each span's 'word', or put the end after the last character and name it 'end'.",
+            code="bad_span",
         )
     if all(isinstance(span, dict) and not first_key(span, "start_offset") for span in spans):
         return Labelled(labels, [Reading(text)])
@@ -82,7 +84,7 @@ def _label(span: object, text: str) -> Label:
             start, end, word = (span.get(first_key(span, *keys)) for keys in (_START_KEYS, _END_KEYS, WORD_KEYS))
             label = label_of(start, end, required(span, str, *TYPE_KEYS), word)
             return label if label.word else label._replace(word=_word_under_another_key(span, label, text))
-    raise InputError(f"cannot read the label {reprlib.repr(span)}. Write it as [start, end, type].")
+    raise InputError(f"cannot read the label {reprlib.repr(span)}. Write it as [start, end, type].", code="bad_labels")
 
 
 def _word_under_another_key(span: Row, label: Label, text: str) -> str:
@@ -105,7 +107,9 @@ def read_cluener(row: Row, text: str) -> Labelled:
         for word, ranges in checked(words or {}, dict, repr(entity_type)).items():
             for offsets in checked(ranges or [], list, repr(word)):
                 if not isinstance(offsets, list) or len(offsets) != 2:
-                    raise InputError(f"cannot read the offsets of {word!r}. Write them as [[first, last]].")
+                    raise InputError(
+                        f"cannot read the offsets of {word!r}. Write them as [[first, last]].", code="bad_labels"
+                    )
                 labels.append(label_of(offsets[0], offsets[1], entity_type, word))
     return Labelled(labels, [Reading(text, inclusive=True), Reading(text)])
 
@@ -120,7 +124,8 @@ def read_gliner(row: Row) -> Labelled:
         if not 0 <= first <= last < len(tokens):
             raise InputError(
                 f"[{first}, {last}] is not a span of these {len(tokens):,} tokens. "
-                "Count them from 0, and give the first and the last."
+                "Count them from 0, and give the first and the last.",
+                code="bad_span",
             )
         labels.append(Label(starts[first], starts[last] + len(tokens[last]), entity_type, word))
     return Labelled(labels, [Reading(text)])

@@ -46,14 +46,15 @@ def read_rows(
             if inclusive_at and wordless_at:
                 raise InputError(
                     f"the words of {unit} {inclusive_at} show inclusive ends, and {unit} {wordless_at} states no "
-                    "words, so its ends could be either. State every span's word."
+                    "words, so its ends could be either. State every span's word.",
+                    code="bad_span",
                 )
     return replace(builder.build(), unread=list(unread))
 
 
 def _is_partial(row: Row) -> bool:
     if (value := row.get("partial")) not in (None, True, False):
-        raise InputError(f"'partial' is {value!r:.40}. Make it true or false, with no quotes.")
+        raise InputError(f"'partial' is {value!r:.40}. Make it true or false, with no quotes.", code="bad_labels")
     return bool(value)
 
 
@@ -69,11 +70,14 @@ def _add_tokens(row: Row, builder: CorpusBuilder, place: int) -> None:
     if any(isinstance(tag, int) for tag in required(row, list, *_TAG_KEYS)):
         raise InputError(
             "these tags are numbers that have no names. Write tags such as B-LOC, "
-            "or save the data as Parquet with a ClassLabel feature that names them."
+            "or save the data as Parquet with a ClassLabel feature that names them.",
+            code="bad_labels",
         )
     tokens, tags = items(row, str, "tokens"), [parse_tag(tag) for tag in items(row, str, *_TAG_KEYS)]
     if len(tokens) != len(tags):
-        raise InputError(f"there are {len(tokens):,} tokens and {len(tags):,} tags. Give each token one tag.")
+        raise InputError(
+            f"there are {len(tokens):,} tokens and {len(tags):,} tags. Give each token one tag.", code="bad_labels"
+        )
     text = row.get("text")
     builder.add_tagged(tokens, tags, [place] * len(tags), text if isinstance(text, str) else None, place)
 
@@ -93,7 +97,8 @@ def _read_labels(row: Row, field: str | None, doccano_offsets: OffsetUnit | None
     if not (key := _span_key(row)):
         raise NoLabelsError(
             f"found no labels under the keys {', '.join(map(repr, row)) or 'of this empty row'}. "
-            "Give it 'text' and 'entities' (an empty list for none), or 'tokens' and 'ner_tags'."
+            "Give it 'text' and 'entities' (an empty list for none), or 'tokens' and 'ner_tags'.",
+            code="no_labels",
         )
     text = required(row, str, text_key(row, field))
     if key == "label" and isinstance(row[key], dict):

@@ -30,7 +30,11 @@ def standard_tag(spelling: str) -> str | None:
 def parse_tag(spelling: str) -> str:
     if tag := standard_tag(spelling):
         return tag
-    raise InputError(f"{spelling[:40]!r} is not a tag. Write the letter O, or a prefix and a type as in B-LOC.")
+    raise InputError(
+        f"{spelling[:40]!r} is not a tag. Write the letter O, or a prefix and a type as in B-LOC.",
+        code="bad_tag",
+        cell=spelling[:40],
+    )
 
 
 def marks_ends(tags: Sequence[str]) -> bool:

@@ -39,12 +39,17 @@ def read_examples(
     examples = [example for example in corpus.examples if partial or not example.partial]
     if not examples:
         advice = "Give fully labelled sentences or, if a table's empty cells mean that there is no name, --complete."
-        raise NoLabelsError(f"all its labels are partial, so they cannot be scored. {advice}", name)
+        raise NoLabelsError(f"all its labels are partial, so they cannot be scored. {advice}", name, code="no_labels")
     if count := len(corpus.examples) - len(examples):
         logger.warning("%s: Records left out because partial labels cannot be scored: %d.", name, count)
     for number, example in enumerate(corpus.examples, 1):
         if len(example.text) > MAX_TEXT_LENGTH:
-            raise InputError(f"text {number} is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.", name)
+            raise InputError(
+                f"text {number} is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.",
+                name,
+                code="text_too_long",
+                limit=MAX_TEXT_LENGTH,
+            )
     return examples
 
 

@@ -32,7 +32,11 @@ USUAL_TYPES = frozenset(["per", "loc", "org", "gpe", "misc", "name", "word", "br
 
 
 def read_dictionary(
-    spec: StrPath, strength: Strength = Strength.BULK, types: Sequence[str] | None = None, columns: str | None = None
+    spec: StrPath,
+    strength: Strength = Strength.BULK,
+    types: Sequence[str] | None = None,
+    columns: str | None = None,
+    header_line: int | None = None,
 ) -> list[Entry]:
     """Read a table, a word list, an EntityRuler's phrases or a checkpoint's lexicon, and log what was understood.
 
@@ -42,16 +46,23 @@ def read_dictionary(
         types: The types allowed, in any letter case. By default, any.
         columns: The column of each role that the headings leave in doubt, as in `word=通用名,alias=商品名,id=编码`.
             `separator=` says what is between the aliases in a cell, if that is in doubt.
+        header_line: The line of the headings, or 0 if there are none. By default, it is found.
     """
     given_type, file, own_columns = split_spec(os.fspath(spec))
     chosen = {**parse_columns(own_columns), **parse_columns(columns or "")}
     with open_source(file) as source, _collector_paused():
+        source.header_line = header_line
         if (source.size or 0) > MAX_BYTES:
-            raise InputError(f"this file is over the limit of {MAX_BYTES:,} bytes. Split it.", source.name)
+            raise InputError(
+                f"this file is over the limit of {MAX_BYTES:,} bytes. Split it.",
+                source.name,
+                code="file_too_large",
+                limit=MAX_BYTES,
+            )
         try:
             given_type = given_type and _known_type(given_type, types)
         except InputError as error:
-            raise InputError(str(error), source.name) from None
+            raise error.at(source.name) from None
         if source.start.startswith("# lexbert"):
             entries, description = list(Lexicon.load(file)), "a checkpoint's lexicon"
             entries = [entry._replace(type=given_type) for entry in entries] if given_type else entries
@@ -62,7 +73,7 @@ def read_dictionary(
             entries = _distinct(_entries(source, layout, given_type, strength, types, separator))
             description = layout.description
     if not entries:
-        raise InputError("there are no words in this file. Put one on each line.", source.name)
+        raise InputError("there are no words in this file. Put one on each line.", source.name, code="no_words")
     shown = "; ".join(map(_shown, entries[:SHOWN_ENTRIES]))
     logger.info("%s: %s.\nEntries read: %s, such as %s.", source.name, description, f"{len(entries):,}", shown)
     return entries
@@ -133,7 +144,9 @@ def _entries(
     for line, row in rows:
         try:
             if len(row) > width and "".join(row[width:]).strip():
-                raise InputError("this row has more cells than the header. Quote any word with a separator.")
+                raise InputError(
+                    "this row has more cells than the header. Quote any word with a separator.", code="extra_cells"
+                )
             cells = [*row, *padding]
             word, name = word_of(cells[word_at]), cells[name_at] and word_of(cells[name_at])
             entry_id = cells[id_at] and id_of(cells[id_at])
@@ -149,9 +162,13 @@ def _entries(
             elif not name and (aliases or (aliases_at and name_at < 0)):
                 name = word
             if not (word or name):
-                raise InputError(f"the alias {aliases[0]!r} has no word beside it. Fill that in on each row.")
+                raise InputError(
+                    f"the alias {aliases[0]!r} has no word beside it. Fill that in on each row.",
+                    code="alias_alone",
+                    cell=aliases[0],
+                )
         except InputError as error:
-            raise InputError(str(error), source.name, line) from None
+            raise error.at(source.name, line) from None
         yield Entry(word or name, entry_type, strength, entry_id, name)
         for alias in aliases:
             yield Entry(alias, entry_type, strength, entry_id, name)
@@ -198,10 +215,15 @@ def _known_type(name: str, types: Sequence[str] | None) -> str:
     if known := spelled(name, types):
         return known
     if name == UNTYPED:
-        raise InputError(f"this word has no type. Give the file as TYPE=FILE, with one of: {', '.join(types)}.")
+        raise InputError(
+            f"this word has no type. Give the file as TYPE=FILE, with one of: {', '.join(types)}.", code="choose_type"
+        )
     raise InputError(
         f"there is no type {name!r}. Give the file as TYPE=FILE, with one of: {', '.join(types)}. "
-        "To make it a new type, use `lexbert lexicon add` with --new-type."
+        "To make it a new type, use `lexbert lexicon add` with --new-type.",
+        code="unknown_type",
+        type=name,
+        types=types,
     )
 
 
@@ -209,7 +231,9 @@ def _strength_of(written: str, default: Strength) -> Strength:
     try:
         return Strength(written.strip().lower() or default)
     except ValueError:
-        raise InputError(f"{written!r} is not a strength. Use one of: {', '.join(Strength)}.") from None
+        raise InputError(
+            f"{written!r} is not a strength. Use one of: {', '.join(Strength)}.", code="bad_strength", cell=written
+        ) from None
 
 
 def _shown(entry: Entry) -> str:

@@ -70,6 +70,8 @@ def _marks_in(cells: Sequence[tuple[int, str]], file: str) -> list[str]:
                 f'or "separator={found[0]}" if only that one does.',
                 file,
                 line,
+                code="choose_separator",
+                cell=one,
             )
         logger.warning("%s:%d: only | separates these aliases, so other marks are kept, as in %r.", file, line, other)
     if not found and _MARKS["comma"].search(column) and not any(_LINE_BREAK.search(cell) for _, cell in cells):
@@ -79,6 +81,8 @@ def _marks_in(cells: Sequence[tuple[int, str]], file: str) -> list[str]:
             '--columns "separator=comma" if commas separate them, or "separator=none" if they do not.',
             file,
             line,
+            code="choose_separator",
+            cell=cell,
         )
     return found[:1]
 

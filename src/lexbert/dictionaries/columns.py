@@ -54,9 +54,14 @@ def parse_columns(text: str) -> Chosen:
     for item in re.split(r"[,，](?=\s*\w+\s*=)", text) if text.strip() else ():
         role, equals, column = (part.strip() for part in item.partition("="))
         if not equals or (role := role.lower()) not in (*ROLES, "separator") or (role in chosen and role != "alias"):
-            raise InputError(f"cannot read the columns {text!r}. Write ROLE=COLUMN,… with: {', '.join(ROLES)}.")
+            raise InputError(
+                f"cannot read the columns {text!r}. Write ROLE=COLUMN,… with: {', '.join(ROLES)}.",
+                code="choose_columns",
+            )
         if role == "separator" and column not in SEPARATORS:
-            raise InputError(f"there is no separator {column!r}. Use one of: {', '.join(SEPARATORS)}.")
+            raise InputError(
+                f"there is no separator {column!r}. Use one of: {', '.join(SEPARATORS)}.", code="choose_columns"
+            )
         chosen.setdefault(role, []).extend([column] if column else [])
     return chosen
 
@@ -96,19 +101,25 @@ def find_roles(header: Sequence[str], below: Sequence[Sequence[str]], chosen: Ch
     codes = [index for index in others if _holds_ids(below, index)]
     if codes and len(columns["word"]) == 1 and not (chosen or columns["id"]):
         example, advice = f"id={name_or_number(header, codes[0])}", "Name the column (`id=` for none)"
-        raise InputError(doubt(f"whether {header[codes[0]][:40]!r} holds the ids", header, example, advice))
+        raise InputError(
+            doubt(f"whether {header[codes[0]][:40]!r} holds the ids", header, example, advice),
+            code="choose_id_column",
+            column=header[codes[0]][:40],
+        )
     if not needs_types:
         columns["type"] = []
     elif not (chosen or columns["type"]) and others:
         example = f"type={name_or_number(header, others[0])}"
         advice = "Give the file as TYPE=FILE, or name the column (`type=` for none)"
-        raise InputError(doubt("which column holds the types", header, example, advice))
+        raise InputError(doubt("which column holds the types", header, example, advice), code="choose_type")
     for role, indices in columns.items():
         if (len(indices) > 1 and role != "alias") or (role == "word" and not indices):
             first, *more = indices or free["alias"] or unknown or [0]
             aliases = [index for index in more if role == "word" and heading_kind(header[index]) == "title"]
             example = ",alias=".join(name_or_number(header, index) for index in [first, *aliases])
-            raise InputError(doubt(f"which column holds the {role}s", header, f"{role}={example}"))
+            raise InputError(
+                doubt(f"which column holds the {role}s", header, f"{role}={example}"), code="choose_columns"
+            )
     return columns
 
 
@@ -128,7 +139,12 @@ def _holds_ids(rows: Sequence[Sequence[str]], column: int) -> bool:
 def _chosen_column(header: Sequence[str], name: str) -> int:
     if len(found := find_columns(header, name)) != 1:
         problem = "several columns are named" if found else "there is no column"
-        raise InputError(f"{problem} {name!r}. The columns are {listed(header)}. Give a heading or a number.")
+        raise InputError(
+            f"{problem} {name!r}. The columns are {listed(header)}. Give a heading or a number.",
+            code="no_column",
+            column=name,
+            columns=header,
+        )
     return found[0]
 
 

@@ -1,7 +1,7 @@
 """Telling a person what an edit did."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from ..errors import InputError
 from ..lexicon import Lexicon
@@ -20,6 +20,18 @@ class Edit(NamedTuple):
     replaced: list[Entry]  # as they were before
 
 
+class Remark(str):
+    """A sentence in the terms of the command line. As with an error, the page words its `code` and `values`."""
+
+    code: str
+    values: dict[str, object]
+
+    def __new__(cls, sentence: str, *, code: str, **values: object) -> Self:
+        remark = super().__new__(cls, sentence)
+        remark.code, remark.values = code, values
+        return remark
+
+
 def compared(lexicon: Lexicon, entries: Sequence[Entry], change: Callable[[], list[Entry]]) -> Edit:
     """Make a `change` to these entries' words."""
 
@@ -31,16 +43,25 @@ def compared(lexicon: Lexicon, entries: Sequence[Entry], change: Callable[[], li
     return Edit(changed, [old for old in before if (old.word, old.type, old.strength) not in after])
 
 
-def remarks(lexicon: Lexicon, edit: Edit) -> Iterator[str]:
+def remarks(lexicon: Lexicon, edit: Edit) -> Iterator[Remark]:
     """What the person may not have expected."""
     for entry in dict.fromkeys(old.without_concept() for old in edit.replaced):  # an edit keeps the ids
-        yield f"This replaces {described(entry)}."
+        yield Remark(f"This replaces {described(entry)}.", code="replaces", word=entry.word, type=entry.type)
     for entry in (entry for entry in edit.entries if entry.name and not entry.id and entry.name not in lexicon):
-        yield f"The lexicon has no word {entry.name} to take an id from. Check its spelling, or give an id."
+        yield Remark(
+            f"The lexicon has no word {entry.name} to take an id from. Check its spelling, or give an id.",
+            code="no_such_name",
+            name=entry.name,
+        )
     for entry in (entry for entry in edit.entries if entry.id):
         own = [other for other in lexicon.lookup(entry.word, entry.pattern) if other.type == entry.type]
         if len(ids := dict.fromkeys(other.id for other in identifying(own, entry.word) if other.id)) > 1:
-            yield f"{entry.word} has the ids {', '.join(ids)}, so it gets none of them. For one id, remove and add it."
+            yield Remark(
+                f"{entry.word} has the ids {', '.join(ids)}, so it gets none of them. For one id, remove and add it.",
+                code="several_ids",
+                word=entry.word,
+                ids=list(ids),
+            )
 
 
 def lookalike_ids(concept_id: str) -> list[str]:
@@ -94,26 +115,59 @@ def revision_lines(revision: Revision) -> Iterator[str]:
     yield from listing("Updated", revision.followed, lambda entry: f"your alias {described(entry)}", "aliases")
 
 
-def revision_remarks(revision: Revision) -> Iterator[str]:
+def revision_remarks(revision: Revision) -> Iterator[Remark]:
     """What the person may have to act on."""
     for alias in revision.orphaned:
-        yield f"Your alias {alias.word} has no id now, since {alias.id} ({alias.name}) has gone. Give it a new one."
+        yield Remark(
+            f"Your alias {alias.word} has no id now, since {alias.id} ({alias.name}) has gone. Give it a new one.",
+            code="orphaned_alias",
+            word=alias.word,
+            id=alias.id,
+            name=alias.name,
+        )
     unlike = {new.id: old for old, new in revision.renamed if set(old.name).isdisjoint(new.name)}
     for alias in (alias for alias in revision.followed if alias.id in unlike):
-        yield f"Check your alias {alias.word}: {alias.id} was {unlike[alias.id].name}, and is now {alias.name}."
+        yield Remark(
+            f"Check your alias {alias.word}: {alias.id} was {unlike[alias.id].name}, and is now {alias.name}.",
+            code="check_alias",
+            word=alias.word,
+            id=alias.id,
+            old=unlike[alias.id].name,
+            new=alias.name,
+        )
     if revision.overruled:
-        yield f"A correction or another table overrules {_words(revision.overruled)}. To change one, add it by hand."
+        yield Remark(
+            f"A correction or another table overrules {_words(revision.overruled)}. To change one, add it by hand.",
+            code="overruled",
+            words=_first_words(revision.overruled),
+        )
     if revision.still_removed:
-        yield f"You removed {_words(revision.still_removed)} before. To load removed words too, pass --restore."
+        yield Remark(
+            f"You removed {_words(revision.still_removed)} before. To load removed words too, pass --restore.",
+            code="still_removed",
+            words=_first_words(revision.still_removed),
+        )
     if revision.outranked:
         shown = _words([entry._replace(word=f"{entry.word} ({entry.id})") for entry in revision.outranked])
-        yield f"Another table has other ids for {shown}. This table's ids now win."
+        yield Remark(
+            f"Another table has other ids for {shown}. This table's ids now win.",
+            code="outranked",
+            words=_first_words(revision.outranked),
+        )
     if revision.clashes:
         (_, concept_id, name), other = revision.clashes[0]
-        yield (
+        yield Remark(
             f"Ids with two names: {len(revision.clashes):,}, such as {concept_id} ({name} and {other}). "
-            "Each counts as one concept, so if those are different things, give them different ids."
+            "Each counts as one concept, so if those are different things, give them different ids.",
+            code="id_with_two_names",
+            id=concept_id,
+            name=name,
+            other=other,
         )
+
+
+def _first_words(entries: Sequence[Entry]) -> list[str]:
+    return list(dict.fromkeys(entry.word for entry in entries))[:MAX_LISTED]
 
 
 def _words(entries: Sequence[Entry]) -> str:

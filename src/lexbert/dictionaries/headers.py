@@ -17,7 +17,9 @@ def spread_merged(header: Sequence[str], merged: Sequence[range]) -> list[str]:
 def check_one_row(above: Sequence[str], header: Sequence[str], under: Sequence[str]) -> None:
     """The second row of a header would become an entry, and the first would be skipped with its headings."""
     if len(header) > 1 and (_starts_header(above, header, under) or _continues_header(header, under)):
-        raise InputError("this header has two rows. Make them one, with a heading over each column.")
+        raise InputError(
+            "this header has two rows. Make them one, with a heading over each column.", code="two_header_rows"
+        )
 
 
 def check_aliases_have_headings(header: Sequence[str], below: Sequence[Sequence[str]]) -> None:
@@ -26,7 +28,9 @@ def check_aliases_have_headings(header: Sequence[str], below: Sequence[Sequence[
         if heading_kind(header[index - 1]) == "alias" and not header[index] and is_filled(below, index):
             example = f"alias={name_or_number(header, index - 1)},alias={index + 1}"
             advice = "Give it a heading, or name the columns of aliases"
-            raise InputError(doubt(f"whether column {index + 1} holds aliases too", header, example, advice))
+            raise InputError(
+                doubt(f"whether column {index + 1} holds aliases too", header, example, advice), code="choose_columns"
+            )
 
 
 def is_filled(rows: Sequence[Sequence[str]], column: int) -> bool:

@@ -44,14 +44,21 @@ def read_layout(source: Source, chosen: Chosen, types: Collection[str], needs_ty
     """`types` are those that the file may well have, folded. Unless it `needs_types`, they are not used."""
     if is_json_lines(source):
         if chosen:
-            raise InputError("the phrases of an EntityRuler have no columns. Leave out --columns.", source.name)
+            raise InputError(
+                "the phrases of an EntityRuler have no columns. Leave out --columns.", source.name, code="bad_json"
+            )
         description = "spaCy's EntityRuler: word = 'pattern', type = 'label', id = 'id'"
         return Layout(_phrases(source), 3, {"word": [0], "type": [1], "id": [2]}, description)
     rows, top, index = read_table(source, partial(count_headings, chosen, types), DELIMITERS + "，；", _COMMENTS)
     if not top:
         return Layout(rows, 1, {"word": [0]}, "")
     if index is None and count_headings({}, types, top[0][1][0].split()) > 1:
-        raise InputError("spaces separate these columns, but words can hold them. Use tabs.", source.name, top[0][0])
+        raise InputError(
+            "spaces separate these columns, but words can hold them. Use tabs.",
+            source.name,
+            top[0][0],
+            code="spaces_between_columns",
+        )
     if index is None and not chosen:
         description = "no header: word = the first column, then any type or strength. Numbers are not used"
         _check_holds_words(source, [(line, " ".join(cells).strip()) for line, cells in top], 1)
@@ -73,7 +80,7 @@ def read_layout(source: Source, chosen: Chosen, types: Collection[str], needs_ty
             check_aliases_have_headings(header, cells_below)
         columns = find_roles(header, cells_below, chosen, needs_types)
     except InputError as error:
-        raise InputError(str(error), source.name, top[index or 0][0] or None) from None
+        raise error.at(source.name, top[index or 0][0] or None) from None
     if "word" not in chosen:
         [at] = columns["word"]
         _check_holds_words(source, [(line, cells[at]) for line, cells in below if at < len(cells)], at + 1)
@@ -115,6 +122,8 @@ def _check_holds_words(source: Source, cells: Sequence[tuple[int, str]], column:
                 f'column named "word". If these are the words, add --columns "word={column}".',
                 source.name,
                 line or None,
+                code="not_words",
+                cell=cell[:40],
             )
 
 
@@ -130,11 +139,11 @@ def _as_shown(source: Source, rows: Iterator[Row], used: Collection[int], ids: C
             if index >= len(cells) or type(cell := cells[index]) is str:
                 continue
             if isinstance(cell, Lost):
-                raise InputError(cell.problem, source.name, line)
+                raise cell.problem.at(source.name, line)
             cells[index] = text = as_text(cell)
             if index in ids and isinstance(cell, date) and source.kind == "workbook":
                 message = f"this id has become the date {text}. Give its column the format Text, and enter it again."
-                raise InputError(message, source.name, line)
+                raise InputError(message, source.name, line, code="id_is_date", cell=text)
             if index in ids and may_lack_zeros and text:
                 message = "%s:%d: this id is the number %s. If it is shown with more zeros, save the workbook as .xlsx."
                 logger.warning(message, source.name, line, text)
@@ -179,9 +188,14 @@ def _phrases(source: Source) -> Iterator[Row]:
         try:
             record = parse_object(line)
             if isinstance(record.get("pattern"), list):
-                raise InputError("this is a pattern of tokens, and only phrases can be read. Write it as a string.")
+                raise InputError(
+                    "this is a pattern of tokens, and only phrases can be read. Write it as a string.", code="bad_json"
+                )
             if not all(isinstance(record.get(key), str) for key in ("label", "pattern")):
-                raise InputError('this JSON is not a phrase of an EntityRuler. Write {"label": "…", "pattern": "…"}.')
+                raise InputError(
+                    'this JSON is not a phrase of an EntityRuler. Write {"label": "…", "pattern": "…"}.',
+                    code="bad_json",
+                )
         except InputError as error:
-            raise InputError(str(error), source.name, number) from None
+            raise error.at(source.name, number) from None
         yield number, (record["pattern"], record["label"], as_text(record.get("id")))

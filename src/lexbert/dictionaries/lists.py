@@ -43,7 +43,7 @@ class ListReader(NamedTuple):
         number, cells = top[0]
         if _starts_with_title(top):
             message = f"cannot tell whether {cells[first]!r} is a title. Delete it, or add a header row such as 'word'."
-            raise InputError(message, self.source.name, number)
+            raise InputError(message, self.source.name, number, code="choose_header", cell=cells[first])
         if others:
             # Types of the user's own repeat, unlike a heading, and unlike the names beside a column of codes.
             counts = Counter(tag for _, row in top for tag in _tags(row[first + 1 :]))
@@ -59,7 +59,7 @@ class ListReader(NamedTuple):
             fix = f'give --columns "word={cells[first]}"' if is_named else "change it to 'word'"
             advice = f"If so, {fix}. If it is a word, give the column's number"
             message = doubt(f"whether {cells[first]!r} is a heading", cells, f"word={first + 1}", advice)
-            raise InputError(message, self.source.name, number)
+            raise InputError(message, self.source.name, number, code="choose_header", cell=cells[first])
         return self._table_rows(rows, first)
 
     def _table_rows(self, rows: Iterable[Row], first: int) -> Iterator[Row]:
@@ -71,7 +71,13 @@ class ListReader(NamedTuple):
                 if more or (tag and not self.needs_types and not self._is_type(tag)):
                     raise self._doubt("what the columns hold", (number, cells))
             if not tag and word[-1:].isupper() and (typed := _TYPED_WORD.search(word)) and fold(typed[1]) in self.types:
-                raise InputError(f"{word[-40:]!r} ends in a type. Put a tab before it.", self.source.name, number)
+                raise InputError(
+                    f"{word[-40:]!r} ends in a type. Put a tab before it.",
+                    self.source.name,
+                    number,
+                    code="type_in_word",
+                    cell=word[-40:],
+                )
             yield number, (word, tag, strength)
 
     def _is_slashed(self, lines: Sequence[tuple[int, str]]) -> bool:
@@ -104,6 +110,8 @@ class ListReader(NamedTuple):
             "its slash. If each line is one word, add the header line 'word'.",
             self.source.name,
             number,
+            code="type_in_word",
+            cell=word[:40],
         )
 
     def _is_annotated(self, lines: Sequence[tuple[int, str]]) -> bool:
@@ -148,7 +156,7 @@ class ListReader(NamedTuple):
         number, cells = row
         second = "frequency" if is_number(cells[-1]) else "id" if is_code(cells[-1]) else "type"
         example = "id=1,word=2" if is_code(cells[0]) else f"word=1,{second}=2"
-        return InputError(doubt(question, cells, example, _ADVICE), self.source.name, number)
+        return InputError(doubt(question, cells, example, _ADVICE), self.source.name, number, code="choose_columns")
 
 
 def _starts_with_title(top: Sequence[Row]) -> bool:

@@ -68,6 +68,8 @@ def load_table(
             f"this looks like a new version of the table {similar}. To replace that table, give {similar} as the "
             f"table's name (--table). To keep both, give {name}.",
             name,
+            code="similar_table",
+            table=similar,
         )
     lexicon.load_table(name, entries, new_type)
     revision = _revision(before, lexicon, name)

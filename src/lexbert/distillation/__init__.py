@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..corpora.examples import Example
 from ..corpora.splits import Source, held_out, read_examples, with_types
 from ..errors import InputError
-from ..hub.checkpoints import Model, locate, read_record, weights_stamp
+from ..hub.checkpoints import Model, lineage, locate, read_record, weights_stamp
 from ..jobs.parallel import map_shards, process_index, processes
 from ..lexicon_files import LEXICON_FILE
 from ..loading import load
@@ -89,7 +89,7 @@ def distill(
         recipe = partial(
             from_a_teacher, teacher=Teacher(model, tokenizer, source), shape=shape, dev_is_labelled=labelled is not None
         )
-        return run.follow(recipe, overlap={"dev": overlap})
+        return run.follow(recipe, overlap={"dev": overlap}, ancestors=lineage(source))
 
 
 class Teacher(NamedTuple):

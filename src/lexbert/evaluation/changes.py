@@ -1,7 +1,7 @@
 """How the entities of a text differ between two lexicons or two models."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..lexicon import Lexicon
 from ..spans import Span
@@ -29,6 +29,9 @@ class Effect(NamedTuple):
     after: list[Entity]
     changes: list[EntityChange]
     verdict: Verdict
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"changes": [change.kind for change in self.changes]}
 
 
 def effect_on(

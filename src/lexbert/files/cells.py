@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from ..errors import InputError
 from .number_formats import shown
 
 # The number of a line or of a sheet's row, and its cells. Those of CSV are text. The others keep their own types.
@@ -38,7 +39,7 @@ class Lost:
     """A cell whose contents the workbook has not kept. That is an error only for a reader that needs them."""
 
     value: Any  # what is left
-    problem: str
+    problem: InputError
 
 
 def value_of(cell: Any) -> Any:

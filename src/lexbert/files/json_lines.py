@@ -26,7 +26,9 @@ def parse_object(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
     except (RecursionError, ValueError) as error:
-        raise InputError(f"this is not valid JSON ({getattr(error, 'msg', error)}). Write one object a line.") from None
+        raise InputError(
+            f"this is not valid JSON ({getattr(error, 'msg', error)}). Write one object a line.", code="bad_json"
+        ) from None
     if not isinstance(record, dict):
-        raise InputError('this is not a JSON object. Write it as {"name": value, …}.')
+        raise InputError('this is not a JSON object. Write it as {"name": value, …}.', code="bad_json")
     return record

@@ -45,4 +45,4 @@ def refuse_markup(start: str, name: str) -> None:
     """Its lines would otherwise pass for words or texts."""
     for pattern, advice in _MARKUP.items():
         if re.match(pattern, start[:2000].lstrip(), re.IGNORECASE | re.DOTALL):
-            raise InputError(f"this is {advice}.", name)
+            raise InputError(f"this is {advice}.", name, code="markup")

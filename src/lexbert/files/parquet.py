@@ -40,7 +40,9 @@ def rows(source: Source) -> Iterator[Row]:
                 source.position += 1
                 yield source.position, cells
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"this Parquet file is damaged ({error}). Export it again.", source.name) from None
+        raise InputError(
+            f"this Parquet file is damaged ({error}). Export it again.", source.name, code="bad_parquet"
+        ) from None
 
 
 def columns_of(batch: Any, file: StrPath) -> Iterator[list[Any]]:
@@ -53,6 +55,7 @@ def columns_of(batch: Any, file: StrPath) -> Iterator[list[Any]]:
                 f"the column {name!r} has a value that cannot be read, such as a date after the year 9999 ({error}). "
                 "Export that column as text, or leave it out.",
                 file,
+                code="bad_parquet",
             ) from None
 
 

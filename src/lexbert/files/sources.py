@@ -15,6 +15,7 @@ from .text import MARK_DAMAGE, StrPath, encoding_of, open_file
 Kind = Literal["text", "workbook", "parquet"]
 
 STANDARD_INPUT = "standard input"
+NO_HEADER = 0  # as a `header_line`
 HEAD_BYTES = 2**20  # the encoding and the format are told from this much
 
 _SIGNATURES: dict[bytes, Kind] = {b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook", b"PAR1\x15": "parquet"}
@@ -38,9 +39,12 @@ class Source:
         self.is_spreadsheet = self.kind != "text" or self.suffix in _TABLE_SUFFIXES
         self.start = ""
         self.merged_across: dict[int, list[range]] = {}  # by a sheet's row, the cells that are merged into one
+        self.header_line: int | None = None  # of a table, if a person has chosen it
         self.hides_formats = False  # as a workbook other than .xlsx does
         if sheet is not None and self.kind != "workbook":
-            raise InputError(f"this is not a workbook, so it has no sheets. Leave out #{sheet}.", name)
+            raise InputError(
+                f"this is not a workbook, so it has no sheets. Leave out #{sheet}.", name, code="no_sheets"
+            )
         if self.kind == "text":
             whole = _whole_characters(self._head)
             self._encoding = sys.stdin.encoding if self.is_interactive else encoding_of(whole, name)

@@ -45,7 +45,13 @@ def read_table(
         rows = parquet.rows(source) if source.kind == "parquet" else workbooks.rows(source)
     first = list(islice(rows, TOP_ROWS))
     top = [(line, [as_text(cell).strip() for cell in cells]) for line, cells in first]
-    return Table(chain(first, rows), top, 0 if source.kind == "parquet" else _find_header(top, count_headings))
+    if source.kind == "parquet":
+        header: int | None = 0
+    elif source.header_line is None:
+        header = _find_header(top, count_headings)
+    else:
+        header = next((index for index, (line, _) in enumerate(top) if line == source.header_line), None)
+    return Table(chain(first, rows), top, header)
 
 
 def log_titles(source: Source, titles: Sequence[Row]) -> None:
@@ -108,10 +114,10 @@ def _text_rows(
         except csv.Error as error:
             if "field limit" in str(error):
                 message = f"a cell has over {MAX_TEXT_LENGTH:,} characters. Split it, or close its quotation marks."
-                raise InputError(message, source.name, number) from None
+                raise InputError(message, source.name, number, code="bad_quotes") from None
             if len(row_lines) > 1 or "expected after" not in str(error):
                 message = f"cannot read this row ({error}). Check its quotation marks."
-                raise InputError(message, source.name, number) from None
+                raise InputError(message, source.name, number, code="bad_quotes") from None
             cells = row_lines[0].rstrip("\r\n").split(delimiter)  # as in `"Blue" Fern`: people and scripts do not quote
         if len(row_lines) > 1 and _look_like_rows(row_lines, delimiter, len(cells)):
             raise InputError(
@@ -119,6 +125,7 @@ def _text_rows(
                 "row. If they are rows, delete the mark. If they are one, save the table as .xlsx.",
                 source.name,
                 number,
+                code="bad_quotes",
             )
         if "".join(cells).strip():
             yield number, cells

@@ -40,11 +40,13 @@ def open_file(path: StrPath) -> io.BufferedReader:
     try:
         return open(path, "rb")
     except FileNotFoundError:
-        raise InputError("there is no such file. Check the path.", path) from None
+        raise InputError("there is no such file. Check the path.", path, code="unreadable") from None
     except IsADirectoryError:
-        raise InputError("this is a folder. Name a file in it.", path) from None
+        raise InputError("this is a folder. Name a file in it.", path, code="unreadable") from None
     except OSError as error:
-        raise InputError(f"cannot read this file: {error.strerror}. Check its path and permissions.", path) from None
+        raise InputError(
+            f"cannot read this file: {error.strerror}. Check its path and permissions.", path, code="unreadable"
+        ) from None
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -57,7 +59,12 @@ def read_bytes(path: StrPath) -> bytes:
             data += block
             size = max(size, len(data))
     if size > MAX_BYTES:
-        raise InputError(f"this file is over the limit of {MAX_BYTES:,} bytes. Split it into smaller ones.", path)
+        raise InputError(
+            f"this file is over the limit of {MAX_BYTES:,} bytes. Split it into smaller ones.",
+            path,
+            code="file_too_large",
+            limit=MAX_BYTES,
+        )
     return bytes(data)
 
 
@@ -73,7 +80,7 @@ def decode(data: bytes, name: str) -> str:
 
 def encoding_of(data: bytes, name: str) -> str:
     if advice := binary_format(data):
-        raise InputError(f"this is not text but {advice}.", name)
+        raise InputError(f"this is not text but {advice}.", name, code="not_text")
     # Most byte strings are valid in the older encodings, while few are valid Unicode by accident.
     if (match := _best_match(data, ["utf_8", "utf_16"])) is None:
         # In GBK, `@` is valid wherever the byte of the euro is: by itself, and as the second of a character.
@@ -84,6 +91,7 @@ def encoding_of(data: bytes, name: str) -> str:
             "this is not text in UTF-8, UTF-16 or GB18030, or it is damaged. Save it again as UTF-8. "
             "If it is in a program's own format, export it from that program as CSV or plain text.",
             name,
+            code="bad_encoding",
         )
     return match.encoding
 

@@ -42,7 +42,9 @@ def check_is_header(header: Sequence[str], below: Sequence[Sequence[str]], colum
     if not is_header:
         raise InputError(
             f"cannot tell whether {header[column][:40]!r} is a heading or a text. "
-            f"If it is a heading, give it as --field. If not, add a header row that names it {DEFAULT_FIELD!r}."
+            f"If it is a heading, give it as --field. If not, add a header row that names it {DEFAULT_FIELD!r}.",
+            code="heading_or_text",
+            cell=header[column][:40],
         )
 
 
@@ -64,12 +66,18 @@ def text_column(header: Sequence[str], below: Sequence[Sequence[Any]], field: st
     if len(columns) == 1:
         return columns[0]
     if field != DEFAULT_FIELD and not columns:
-        raise InputError(f"there is no column {field!r}, only {listed(header)}. Give one of them as --field.")
+        raise InputError(
+            f"there is no column {field!r}, only {listed(header)}. Give one of them as --field.",
+            code="no_column",
+            column=field,
+            columns=header,
+        )
     example = max(columns, default=0, key=lambda index: sum(len(str(c[index])) for c in below if index < len(c)))
     argument = f'"{name_or_number(header, example)}"'
     raise InputError(
         f"cannot tell which of the columns {listed(header)} holds the texts. "
-        f"Name just that one {DEFAULT_FIELD!r}, or choose it, as with --field {argument}."
+        f"Name just that one {DEFAULT_FIELD!r}, or choose it, as with --field {argument}.",
+        code="choose_text_column",
     )
 
 

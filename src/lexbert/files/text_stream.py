@@ -15,7 +15,7 @@ from ..text import MAX_TEXT_LENGTH, SURROGATE
 from . import parquet
 from .cells import Lost, as_text, value_of
 from .json_lines import escaped, parse_object, to_json
-from .sources import Source, open_source
+from .sources import NO_HEADER, Source, open_source
 from .tables import TOP_ROWS, Table, log_titles, read_table
 from .text import StrPath, split_lines
 from .text_columns import (
@@ -39,7 +39,7 @@ _encode_row = json.JSONEncoder(ensure_ascii=False, check_circular=False, default
 class Line(NamedTuple):
     number: int
     content: str  # of a table's row, its JSON
-    error: str | None = None
+    error: InputError | None = None
 
 
 class TextStream:
@@ -54,18 +54,25 @@ class TextStream:
             rest, error = line, None
             while len(rest) == MAX_LINE_LENGTH and not rest.endswith("\n"):
                 rest = text.readline(MAX_LINE_LENGTH)
-                error = f"this line is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it."
+                message = f"this line is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it."
+                error = InputError(message, code="text_too_long", limit=MAX_TEXT_LENGTH)
             yield Line(number, line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r"), error)
 
     def read(self, line: Line) -> tuple[dict[str, Any], str]:
         """The line's record and its text. A bad line raises an `InputError` that does not name its place."""
         if line.error is not None:
-            raise InputError(line.error)
+            raise line.error
         if SURROGATE.search(line.content):
-            raise InputError("this line has bytes that are not in the file's encoding. Save it again as UTF-8.")
+            raise InputError(
+                "this line has bytes that are not in the file's encoding. Save it again as UTF-8.", code="bad_encoding"
+            )
         record, text = self._parse(line.content)
         if len(text) > MAX_TEXT_LENGTH:
-            raise InputError(f"this text is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.")
+            raise InputError(
+                f"this text is over the limit of {MAX_TEXT_LENGTH:,} characters. Split it.",
+                code="text_too_long",
+                limit=MAX_TEXT_LENGTH,
+            )
         return record, text
 
     def with_entities(self, line: Line, record: dict[str, Any], entities: Any) -> str:
@@ -73,12 +80,15 @@ class TextStream:
         return to_json(record | {"entities": entities})
 
     def texts(self) -> Iterator[str]:
-        """Only the texts, for work in which one bad line is an error."""
+        return (text for _, text in self.records())
+
+    def records(self) -> Iterator[tuple[dict[str, Any], str]]:
+        """Each record with its text, for work in which one bad line is an error."""
         for line in self.lines():
             try:
-                yield self.read(line)[1]
+                yield self.read(line)
             except InputError as error:
-                raise InputError(str(error), self.name, line.number) from None
+                raise error.at(self.name, line.number) from None
 
     def _parse(self, content: str) -> tuple[dict[str, Any], str]:
         return {"text": content}, content
@@ -103,12 +113,19 @@ class JsonTexts(TextStream):
         if len(keys) != 1:
             fields = ", ".join(list(record)[:9])
             raise InputError(
-                f"this record has no field {self.field!r}, only: {fields}. Rename the text's, or pass --field."
+                f"this record has no field {self.field!r}, only: {fields}. Rename the text's, or pass --field.",
+                code="no_column",
+                column=self.field,
+                columns=list(record),
             )
         if not isinstance(text := record[keys[0]], str):
-            raise InputError(f"the field {keys[0]!r} is not text. Write it as a string.")
+            raise InputError(
+                f"the field {keys[0]!r} is not text. Write it as a string.", code="field_not_text", column=keys[0]
+            )
         if half := SURROGATE.search(text):
-            raise InputError(f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.")
+            raise InputError(
+                f"the text has half of a character, {half[0]!r}, at {half.start()}. Replace it.", code="bad_encoding"
+            )
         return record, text
 
 
@@ -121,26 +138,28 @@ class TableTexts(JsonTexts):
         self._table = table = self._read_table()
         self._header = unfamiliar_header(table.top) if table.header is None else table.header
         (line, header), *rows = table.top[self._header :] or [(1, [field])]
+        if source.header_line == NO_HEADER:
+            self._header, header, rows = -1, [""] * max((len(cells) for _, cells in table.top), default=1), table.top
         below = [cells for _, cells in rows]
         try:
             self._column = text_column(header, below, field)
-            if table.header is None and table.top:
+            if table.header is None and table.top and source.header_line is None:
                 check_is_header(header, below, self._column)
         except InputError as error:
-            raise InputError(str(error), self.name, line or None) from None
+            raise error.at(self.name, line or None) from None
         if below and len(header) > 1 and continues_header(header, below[0], self._column):
             header = [lower or upper for upper, lower in zip_longest(header, below[0], fillvalue="")]
             self._header += 1
         self.columns = _distinct(header)
         self.field = self.columns[self._column]
-        log_titles(source, table.top[: self._header])
+        log_titles(source, table.top[: max(self._header, 0)])
         logger.info("%s: the texts are in the column %r.", self.name, self.field)
 
     def lines(self) -> Iterator[Line]:
         for number, cells in islice(self._table.rows, self._header + 1, None):
             if "".join(cells[len(self.columns) :]).strip():
                 error = "this row has more cells than the header. Put quotation marks around a cell with a separator."
-                yield Line(number, _encode_row(cells), error)
+                yield Line(number, _encode_row(cells), InputError(error, code="extra_cells"))
             else:
                 values = cells if self.source.kind == "text" else [c if type(c) is str else _in_json(c) for c in cells]
                 record = dict(zip_longest(self.columns, values[: len(self.columns)]))
@@ -179,7 +198,11 @@ def open_texts(file: StrPath | None, field: str = DEFAULT_FIELD) -> Iterator[Tex
 def is_json_lines(source: Source) -> bool:
     start, suffix = source.start, source.suffix
     if _JSON_DOCUMENT.match(start) or (suffix == ".json" and start.lstrip().startswith("[")):
-        raise InputError("this is one JSON document. Save it as JSON Lines, with one object on each line.", source.name)
+        raise InputError(
+            "this is one JSON document. Save it as JSON Lines, with one object on each line.",
+            source.name,
+            code="bad_json",
+        )
     lines = _first_lines(source)
     objects = sum(bool(re.match(r"\{\s*[\"'].*[\"']\s*:", line[:1000])) for line in lines)
     return source.kind == "text" and (suffix in (".jsonl", ".ndjson", ".json") or 2 * objects >= max(len(lines), 1))
@@ -206,7 +229,7 @@ def _json_field(source: Source) -> str:
     try:
         field = fields[text_column(fields, [list(map(record.get, fields)) for record in records], DEFAULT_FIELD)]
     except InputError as error:
-        raise InputError(str(error), source.name) from None
+        raise error.at(source.name) from None
     if field != DEFAULT_FIELD:
         logger.info("%s: the texts are in the field %r.", source.name, field)
     return field

@@ -59,7 +59,7 @@ def rows(source: Source) -> Iterator[Row]:
         formats, unsaved = Details({}, []) if source.hides_formats else read_details(source.stream, sheet.name)
     if sheet.start is None or sheet.end is None:
         if unsaved:
-            raise InputError(_unsaved_formula(*unsaved[0]).problem, source.name)
+            raise _unsaved_formula(*unsaved[0]).problem.at(source.name)
         return
     margin, columns = sheet.start[1], range(sheet.start[1], sheet.end[1] + 1)
     # To calamine, a formula with no value is an empty cell, so it may end the sheet too early.
@@ -105,9 +105,11 @@ def _opened(source: Source) -> Iterator[CalamineWorkbook]:
     except InputError:
         raise
     except PasswordError:
-        raise InputError("this workbook has a password. Save a copy without one.", source.name) from None
+        raise InputError(
+            "this workbook has a password. Save a copy without one.", source.name, code="password"
+        ) from None
     except (CalamineError, *_DAMAGE) as error:
-        raise InputError(_why_unreadable(source.stream, error), source.name) from None
+        raise InputError(_why_unreadable(source.stream, error), source.name, code="bad_workbook") from None
 
 
 def _why_unreadable(stream: IO[bytes], error: Exception) -> str:
@@ -135,7 +137,10 @@ def _chosen_sheet(workbook: CalamineWorkbook, source: Source) -> CalamineSheet:
         example = name_or_number(names, names.index(tables[0].name)) if tables else "SHEET"
         listed = ", ".join(map(repr, names))
         raise InputError(
-            f'{problem}. The sheets are {listed}. Name one after the file: "{file}#{example}".', source.name
+            f'{problem}. The sheets are {listed}. Name one after the file: "{file}#{example}".',
+            source.name,
+            code="choose_sheet",
+            sheets=names,
         )
     source.sheet = tables[0].name
     if len(names) > 1:
@@ -144,16 +149,20 @@ def _chosen_sheet(workbook: CalamineWorkbook, source: Source) -> CalamineSheet:
 
 
 def _rounded(value: float, row: int, column: int) -> Lost:
-    problem = (
-        f"the cell {column_letters(column)}{row + 1} has a number of over {MAX_DIGITS} digits, which a workbook "
-        "rounds. Give its column the format Text, and enter the numbers again from their source."
+    cell = f"{column_letters(column)}{row + 1}"
+    problem = InputError(
+        f"the cell {cell} has a number of over {MAX_DIGITS} digits, which a workbook rounds. "
+        "Give its column the format Text, and enter the numbers again from their source.",
+        code="rounded_number",
+        cell=cell,
     )
     return Lost(int(Decimal(repr(value))) if abs(value) < 1e21 else value, problem)
 
 
 def _unsaved_formula(row: int, column: int) -> Lost:
     cell = f"{column_letters(column)}{row + 1}"
-    return Lost(None, f"the cell {cell} has a formula with no saved value. Open the workbook in Excel, and save it.")
+    message = f"the cell {cell} has a formula with no saved value. Open the workbook in Excel, and save it."
+    return Lost(None, InputError(message, code="unsaved_formula", cell=cell))
 
 
 def _is_filled(cells: Sequence[Any]) -> bool:
@@ -169,7 +178,11 @@ def write(path: Path, sheets: Sequence[Sheet]) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     if any(len(sheet.header) > MAX_COLUMNS for sheet in sheets):
-        raise InputError(f"A workbook holds at most {MAX_COLUMNS:,} columns. Write CSV or Parquet instead.")
+        raise InputError(
+            f"A workbook holds at most {MAX_COLUMNS:,} columns. Write CSV or Parquet instead.",
+            code="too_many_columns",
+            limit=MAX_COLUMNS,
+        )
     with tempfile.TemporaryDirectory() as scratch:
         workbook = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         writer = _Writer(workbook)

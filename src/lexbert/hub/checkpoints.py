@@ -1,5 +1,6 @@
 """Opening a MODEL, which is a folder or a Hub id, as `OWNER/NAME` or `OWNER/NAME@REVISION`."""
 
+import hashlib
 import json
 import os
 import re
@@ -29,6 +30,7 @@ GRAPH = (ONNX_FILE, f"{ONNX_FILE}.data")
 SCRIPT_FILE, REQUIREMENTS_FILE, CORE = "tag.py", "requirements.txt", "lexbert_core"
 REQUIRED_FILES = (CONFIG_FILE, BACKEND_FILE, TOKENIZER_FILE, LEXICON_FILE)
 OPTIONAL_FILES = (*SAFETENSORS, *GRAPH, CORRECTIONS_FILE, LINKER_FILE, RECORD_FILE, PLOT_FILE)
+SAMPLE_BYTES, SAMPLE_EVERY = 2**18, 2**23  # of the weights, for their digest
 BOUNDARY_TYPE, BOUNDARY_FILE = "lexbert-boundary", "words.json"
 
 
@@ -142,6 +144,17 @@ def weights_stamp(folder: Path) -> list[tuple[int, int]]:
     """What tells these weights from others that the folder held before, without reading them."""
     files = sorted(file for pattern in SAFETENSORS + GRAPH for file in folder.glob(pattern))
     return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def lineage(folder: Path) -> list[str]:
+    """A short digest of the model's weights, and then those of the models that it was made from."""
+    digest = hashlib.sha256()
+    for file in sorted(file for pattern in SAFETENSORS + GRAPH for file in folder.glob(pattern)):
+        with file.open("rb") as weights:
+            for start in range(0, file.stat().st_size, SAMPLE_EVERY):
+                weights.seek(start)
+                digest.update(weights.read(SAMPLE_BYTES))
+    return [digest.hexdigest()[:16], *read_record(folder).get("ancestors", ())]
 
 
 def read_record(folder: Path) -> dict[str, Any]:

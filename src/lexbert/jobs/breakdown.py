@@ -53,9 +53,9 @@ class Breakdown(NamedTuple):
         fields = used_fields([count for count, _ in self.overall])
         lacking = [self._cells(*pair, fields) for pair in self.overall if not (pair[0].id or pair[0].possible_ids)]
         unlisted = Sheet("Names with no id", self._with_distinct(fields), lambda: lacking)
-        return [self.counts_sheet(), self._pivot(), self.totals_sheet(), unlisted]
+        return [self.counts_sheet(), self.pivot_sheet(), self.totals_sheet(), unlisted]
 
-    def _pivot(self) -> Sheet:
+    def pivot_sheet(self) -> Sheet:
         """Concepts against the largest groups. A cell counts the distinct values, or else the mentions."""
         sizes, cells = Counter[Group](), defaultdict[str, Counter[Group]](Counter)
         for group, count, number in self.counts:
@@ -108,7 +108,12 @@ def break_down(source: Source, by: Sequence[str], distinct: str | None, table: S
             whole[form] += texts
     for at, name in enumerate(by):
         if name.endswith(BY_MONTH) and {group[at] for group in parts} - {BLANK} == {NO_DATE}:
-            raise InputError(f"{name} has no date that starts with its year. Write them as 2024-03-05.", source.name)
+            raise InputError(
+                f"{name} has no date that starts with its year. Write them as 2024-03-05.",
+                source.name,
+                code="no_dates",
+                column=name.removesuffix(BY_MONTH),
+            )
 
     def counted(places: Places) -> list[tuple[Count, int]]:
         values: defaultdict[str, set[str]] = defaultdict(set)

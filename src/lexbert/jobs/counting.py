@@ -44,6 +44,10 @@ class Form(NamedTuple):
         link_score = as_text(entity.get("link_score"))
         return cls(entity["word"], entity["entity_group"], *identity, ids, names, link_score, context)
 
+    @property
+    def is_identified(self) -> bool:
+        return bool(self.id or self.name or self.ids or self.names)
+
     def answers(self) -> list[Self]:
         """A name that was linked to several concepts means each of them."""
         if not (self.link_score and self.names):
@@ -145,7 +149,7 @@ def _from_json(source: Source, columns: Sequence[str]) -> Iterator[Mention]:
                     raise TypeError
                 yield text, form
         except InputError as problem:
-            raise InputError(error or str(problem), source.name, number) from None
+            raise (error or problem).at(source.name, number) from None
         except (AttributeError, KeyError, TypeError):
             message = f'this record needs "entities", each with a "word" and an "entity_group". {_NOT_TAGGED}'
             raise InputError(message, source.name, number) from None
@@ -153,9 +157,15 @@ def _from_json(source: Source, columns: Sequence[str]) -> Iterator[Mention]:
         raise _no_column(missing[0], [name for name in fields if name != "entities"], source)
 
 
-def _no_column(name: str, headings: Iterable[str], source: Source) -> InputError:
+def _no_column(name: str, headings: Sequence[str], source: Source) -> InputError:
     advice = "For a column of your master table, give that table as --table."
-    return InputError(f"there is no column {name!r}, only: {listed(headings)}. {advice}", source.name)
+    return InputError(
+        f"there is no column {name!r}, only: {listed(headings)}. {advice}",
+        source.name,
+        code="no_column",
+        column=name,
+        columns=headings,
+    )
 
 
 def _from_table(source: Source, columns: Sequence[str]) -> Iterator[Mention]:
@@ -176,7 +186,7 @@ def _from_sheet(source: Source, own_columns: Sequence[str]) -> Iterator[Mention]
         raise InputError(f"this table lacks the columns {listed(missing)}. {_NOT_TAGGED}", source.name, line or None)
     for name in own_columns:
         if not (found := find_columns(header, name) or find_columns(header, f"input_{name}")):
-            raise _no_column(name, (own for own in header if own not in _COLUMNS), source)
+            raise _no_column(name, [own for own in header if own not in _COLUMNS], source)
         columns.append(found[0])
     pick, padding = itemgetter(*columns), [""] * len(header)
     clean = unguarded if source.kind == "text" else as_text

@@ -8,7 +8,7 @@ import torch
 
 from ..checkpoint_code import code_files
 from ..errors import InputError, require
-from ..hub.checkpoints import ONNX_FILE, Model, is_export, load_checkpoint, locate, read_record, write_record
+from ..hub.checkpoints import ONNX_FILE, Model, is_export, lineage, load_checkpoint, locate, read_record, write_record
 from ..hub.staging import check_free, staged
 from ..hub.standalone import add_standalone_code
 from ..lexicon_files import LEXICON_FILE
@@ -55,4 +55,6 @@ def export(model: Model, output: str | os.PathLike[str], int8: bool = False, ove
         for name in code_files(staging):  # that of the Auto classes
             (staging / name).unlink(missing_ok=True)
         add_standalone_code(staging)
-        write_record(staging, read_record(source) | {"export": "int8" if int8 else "fp32"})
+        write_record(
+            staging, read_record(source) | {"export": "int8" if int8 else "fp32", "ancestors": lineage(source)}
+        )

@@ -6,9 +6,10 @@ import mimetypes
 import os
 import secrets
 import socket
+import threading
+import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
-from importlib.metadata import version
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +19,16 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from ..errors import InputError
-from ..hub.checkpoints import Model, locate, weights_stamp
-from ..loading import load
+from ..hub.checkpoints import Model, locate
 from .api import create_api
-from .batcher import Batcher
 from .connections import ImpatientProtocol
-from .editor import Editor
 from .guards import Guards
-from .workbench import Workbench
+from .lexicon_api import lexicon_routes
+from .schemas import token_check
+from .studio import Studio
+from .summaries_api import summary_routes
+from .training_api import draft_routes, training_routes
 from .workbench_api import workbench_routes
-from .workspace_file import default_path, open_workspace
 
 logger = logging.getLogger(__name__)
 
@@ -37,16 +38,22 @@ PAGE = Path(__file__).with_name("page")
 mimetypes.add_type("text/javascript", ".js")  # Windows can say text/plain, and a browser runs no such module
 
 
-def serve(model: Model, host: str, port: int, workspace: Path | None = None) -> None:
-    locate(model)
+def serve(
+    model: Model | None, host: str, port: int, workspace: Path | None, encoder: str | None, opens_browser: bool
+) -> None:
+    if model is not None:
+        locate(model)
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         token = os.environ.get(TOKEN_VARIABLE) or None
         if token is None and not ipaddress.ip_address(address).is_loopback:
             token = secrets.token_urlsafe(24)
             logger.warning("The page needs this token. To choose your own, set %s.\n%s", TOKEN_VARIABLE, token)
-        app = create_app(model, token, workspace)
-        logger.info("Serving at http://%s:%d/ (Ctrl+C stops it)", f"[{address}]" if ":" in address else address, port)
+        app = create_app(model, token, workspace, encoder)
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}/"
+        logger.info("Serving at %s (Ctrl+C stops it)", url)
+        if opens_browser:  # the socket already listens, and some browsers return only when they are closed
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         create_server(app).run([listener])
 
 
@@ -56,38 +63,21 @@ def create_server(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def create_app(model: Model, token: str | None = None, workspace: Path | None = None) -> FastAPI:
+def create_app(
+    model: Model | None, token: str | None = None, workspace: Path | None = None, encoder: str | None = None
+) -> FastAPI:
     """Without a `token`, the app answers only under loopback's names. With one, all but tagging needs it."""
-    located = locate(model).resolve()
-    tagger, tokenizer = load(model)
-    if getattr(tokenizer, "parser", "") is None:
-        raise InputError(
-            "this model was trained on parsed files, so it cannot read raw text. Train with --parser.", model
-        )
-    folder = located if Path(model).is_dir() else None
-    if workspace and folder and workspace.resolve().is_relative_to(folder):
-        raise InputError("texts in the model's folder could be shared with it. Choose a file outside it.", workspace)
-    editor = Editor(tokenizer, folder, token)
-    batcher = Batcher(tagger, tokenizer, before_batch=editor.refresh)
-    workbench: Workbench | str
-    try:
-        path = workspace.resolve() if workspace else default_path(folder, editor.types)
-        stamp = repr((version("lexbert"), located.name, weights_stamp(located), tagger.config.to_json_string()))
-        workbench = Workbench(open_workspace(path, tokenizer.entity_types), batcher, editor, stamp)
-        logger.info("Texts and reviews are kept in %s", path)
-    except InputError as error:  # a second server of a model, or one on a read-only disk, can still tag
-        if workspace:
-            raise
-        workbench = str(error)
-        logger.warning("The page cannot be used. %s", error)
+    studio = Studio(model, workspace, encoder)
 
     @asynccontextmanager
     async def lifespan(_: Any) -> AsyncIterator[None]:
-        with batcher, workbench if isinstance(workbench, Workbench) else nullcontext():
+        with studio:
             yield
 
-    app = create_api(batcher, editor, lifespan)
-    app.include_router(workbench_routes(workbench, editor, str(folder or model)))
+    app = create_api(studio, token, lifespan)
+    groups = [routes(studio) for routes in (lexicon_routes, workbench_routes, summary_routes, training_routes)]
+    for group in [*groups, draft_routes(studio, studio.draft)] if studio.draft else groups:
+        app.include_router(group, dependencies=[token_check(token)])
     app.add_route("/", lambda _: FileResponse(PAGE / "index.html"), include_in_schema=False)
     app.mount("/page", StaticFiles(directory=PAGE))
     app.add_middleware(Guards, loopback_only=token is None)

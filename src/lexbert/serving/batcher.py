@@ -47,16 +47,21 @@ class Batcher:
     """Use it as a context manager, which starts and stops its thread. Cancelling a future drops its work."""
 
     def __init__(self, model: Tagger, tokenizer: Reader, before_batch: Callable[[], None] = lambda: None) -> None:
-        self.model, self.tokenizer, self._before_batch = model, tokenizer, before_batch
+        self._before_batch = before_batch
         self._queue: Queue[_Request] = Queue(MAX_WAITING)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="lexbert-batcher", daemon=True)
         self._step: Sequence[_Text] = ()
+        self.use(model, tokenizer)
+
+    def use(self, model: Tagger, tokenizer: Reader) -> None:
+        """Tag with this model from the next step on."""
         # A long text takes many passes within one call, and each of them starts with an embedding.
         nn = sys.modules.get("torch.nn")  # an export runs without it
         for module in model.modules() if nn and isinstance(model, nn.Module) else ():
             if nn and isinstance(module, nn.Embedding):
                 module.register_forward_pre_hook(self._stop_if_unwanted)
+        self._model_and_tokenizer = model, tokenizer
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -71,18 +76,20 @@ class Batcher:
         for count, limit, unit in ((len(texts), MAX_TEXTS, "texts"), (_size(texts), MAX_CHARACTERS, "characters")):
             if count > limit:
                 raise TooLargeError(
-                    f"This has {count:,} {unit}, and the limit is {limit:,}. Split it, or use `lexbert tag`."
+                    f"This has {count:,} {unit}, and the limit is {limit:,}. Split it, or use `lexbert tag`.",
+                    code="text_too_long",
+                    limit=MAX_CHARACTERS,
                 )
         request = _Request(list(map(checked_text, texts)), lexicon, [[] for _ in texts], Future())
         try:
             self._queue.put_nowait(request)
         except Full:
-            raise BusyError(f"{MAX_WAITING:,} requests are waiting already. Try again later.") from None
+            raise BusyError(f"{MAX_WAITING:,} requests are waiting already. Try again later.", code="busy") from None
         return request.result
 
     def _work(self) -> None:
         batch: list[_Request] = []
-        while not self._stopping.is_set():
+        while not (self._stopping.is_set() and self._queue.empty()):
             batch = self._gather(QUIET_SECONDS if len(batch) > 1 else 0)
             self._before_batch()
             for lexicon in {id(request.lexicon): request.lexicon for request in batch}.values():
@@ -97,7 +104,7 @@ class Batcher:
         self._step = step
         texts = [request.texts[number] for request, number in step]
         try:
-            found = tag(self.model, self.tokenizer, texts, step[0].request.lexicon)
+            found = tag(*self._model_and_tokenizer, texts, step[0].request.lexicon)
         except CancelledError:
             return
         except Exception as error:  # such as a pattern that takes too long on one text, which must not fail the others

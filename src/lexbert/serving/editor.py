@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import secrets
 import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -25,10 +24,6 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class TokenError(InputError):
-    """The token is missing or wrong."""
-
-
 class Change(NamedTuple):
     """Entries to add, in the place of those to remove."""
 
@@ -40,22 +35,32 @@ class Change(NamedTuple):
         return lexicon.update(self.add, self.new_type, self.remove)
 
 
+class Trial(NamedTuple):
+    """The lexicon as it is, and as a change would leave it."""
+
+    before: Lexicon
+    after: Lexicon
+
+
 class Editor:
     """All clients share the lexicon and its history. A model of the Hub has no `folder`, and takes no edits."""
 
-    def __init__(self, tokenizer: Reader, folder: Path | None, token: str | None) -> None:
-        self.lexicon = tokenizer.lexicon
+    def __init__(self, tokenizer: Reader, folder: Path | None) -> None:
         self._undone: tuple[Summary | None, str] = (None, "")  # with the stamp of the files after that
-        self.takes_evidence = tokenizer.marking != "none"
-        self._file, self._token = folder and folder / LEXICON_FILE, token
-        self._lock = threading.RLock()
+        self._file = folder and folder / LEXICON_FILE
         self._last_problem = ""
-        Linkers.of(self.lexicon).update_in_background(lambda: keep_linker(self.lexicon, folder) if folder else None)
+        self._trial: Trial | None = None
+        self.lock = threading.RLock()  # whoever holds it knows that no edit is made
+        self.use(tokenizer)
+
+    def use(self, tokenizer: Reader) -> None:
+        """Edit this tokenizer's lexicon from now on. It was read from the same files."""
+        self.lexicon, self.takes_evidence = tokenizer.lexicon, tokenizer.marking != "none"
+        Linkers.of(self.lexicon).update_in_background(self._keep_linker)
 
     @property
     def types(self) -> list[str]:
-        """Those that entities can have."""
-        return [*(self.lexicon.entity_types or ()), *self.lexicon.rule_types]
+        return self.lexicon.tagged_types
 
     @property
     def last(self) -> Summary | None:
@@ -66,11 +71,6 @@ class Editor:
     def undone(self) -> Summary | None:
         """What `undo` took back, until the next change."""
         return self._undone[0] if self._undone[1] == self.stamp() else None
-
-    def authorize(self, token: str | None) -> None:
-        given = (token or "").strip().encode(errors="replace")
-        if self._token is not None and not secrets.compare_digest(given, self._token.encode()):
-            raise TokenError("This needs the server's token, which it printed when it started.")
 
     def refresh(self) -> None:
         """Take in other programs' edits. While a file is damaged or gone, the server keeps what it had."""
@@ -88,7 +88,7 @@ class Editor:
 
     def snapshot(self) -> Lexicon:
         """A copy that no edit changes. It is the same object until the next one."""
-        with self._lock:
+        with self.lock:
             self.refresh()
             return self.lexicon.derived(copy.copy)
 
@@ -97,17 +97,23 @@ class Editor:
         self._check_evidence(change)
         return self._edit(change, lambda: change.apply(self.lexicon))
 
-    def trial(self, change: Change) -> tuple[Lexicon, Lexicon]:
-        """The lexicon as it is, and as it would be."""
+    def trial(self, change: Change) -> Trial:
         self._check_evidence(change)
         before = self.snapshot()
-        return before, _changed(before, change)
+        return Trial(before, _changed(before, change))
+
+    def last_dry_run(self) -> Trial:
+        """That of loading or removing a table."""
+        if self._trial is None or self._trial.before is not self.snapshot():
+            raise InputError("The lexicon has changed since that dry run. Make another.", code="try_again")
+        return self._trial
 
     def remove(self, word: str, entry_type: str | None = None, pattern: bool = False) -> Edit:
         def remove() -> list[Entry]:
             if removed := self.lexicon.remove(word, entry_type, pattern):
                 return removed
-            raise InputError(f"The lexicon does not have {word!r}" + (f" as {entry_type}." if entry_type else "."))
+            message = f"The lexicon does not have {word!r}" + (f" as {entry_type}." if entry_type else ".")
+            raise InputError(message, code="no_such_word", word=word)
 
         return self._edit(Change(remove=(Entry(word, entry_type or "", pattern=pattern),)), remove)._replace(
             replaced=[]
@@ -120,20 +126,24 @@ class Editor:
         self, name: str, entries: Sequence[Entry], new_type: bool, is_named: bool, dry_run: bool
     ) -> Revision:
         self._check_evidence(Change(tuple(entries), new_type=new_type))
-        with self._lock:
-            if dry_run:
-                return load_table(copy.copy(self.snapshot()), name, entries, new_type, is_named)
-            return self._saved(lambda: load_table(self.lexicon, name, entries, new_type, is_named))
+        return self._revise(lambda lexicon: load_table(lexicon, name, entries, new_type, is_named), dry_run)
 
-    def remove_table(self, name: str) -> Revision:
-        return self._saved(lambda: remove_table(self.lexicon, name))
+    def remove_table(self, name: str, dry_run: bool) -> Revision:
+        return self._revise(lambda lexicon: remove_table(lexicon, name), dry_run)
+
+    def set_cue_types(self, types: Sequence[str]) -> None:
+        def make() -> None:
+            self.lexicon.use_cues(*types)
+            self.lexicon.stop_using_cues(*set(self.lexicon.cue_types).difference(map(self.lexicon.known_type, types)))
+
+        self._saved(make)
 
     def undo(self) -> list[Entry]:
         """Take back the last change, whichever program made it. Return the entries of its words."""
-        with self._lock:
+        with self.lock:
             file, before = self._writable_file(), self.snapshot().contents.corrections
             if self.last is None:
-                raise InputError("There is no edit to undo.")
+                raise InputError("There is no edit to undo.", code="nothing_to_undo")
             self._undone = self.lexicon.undo(file), self.stamp()
             contents = self.lexicon.contents
             keys = [
@@ -141,24 +151,42 @@ class Editor:
             ]
             return [entry for key in keys for entry in visible(contents.entries(key))]
 
-    def search(self, text: str, limit: int, offset: int = 0) -> list[Entry]:
+    def search(self, text: str, limit: int, offset: int, with_cues: bool) -> list[Entry]:
         """The entries of the word itself, then those that contain it."""
         self.refresh()
         exact = self.lexicon.lookup(text)
-        others = (entry for entry in self.lexicon.search(text.strip()) if entry not in exact)
+        others = (
+            entry
+            for entry in self.lexicon.search(text.strip())
+            if entry not in exact and (with_cues or not entry.is_cue)
+        )
         return list(islice(chain(exact, others), offset, offset + limit))
 
     def _check_evidence(self, change: Change) -> None:
         types = {entry.type for entry in change.add if entry.strength in (Strength.BULK, Strength.CURATED)}
         if not (self.takes_evidence or change.new_type) and types.difference(self.lexicon.rule_types):
-            raise InputError("This model takes no evidence from the lexicon. Force or block the word instead.")
+            message = "This model takes no evidence from the lexicon. Force or block the word instead."
+            raise InputError(message, code="takes_no_evidence")
+
+    def _revise(self, revise: Callable[[Lexicon], Revision], dry_run: bool) -> Revision:
+        if not dry_run:
+            self._trial = None
+            return self._saved(lambda: revise(self.lexicon))
+        before = self.snapshot()
+        revision = revise(after := copy.copy(before))
+        self._trial = Trial(before, after)
+        return revision
+
+    def _keep_linker(self) -> None:
+        if self._file is not None:
+            keep_linker(self.lexicon, self._file.parent)
 
     def _edit(self, change: Change, make: Callable[[], list[Entry]]) -> Edit:
         return self._saved(lambda: compared(self.lexicon, [*change.remove, *change.add], make))
 
     def _saved(self, make: Callable[[], T]) -> T:
         """Make a change to the lexicon, and take it back if it cannot be saved."""
-        with self._lock:
+        with self.lock:
             file = self._writable_file()
             self.refresh()
             result = make()
@@ -166,12 +194,14 @@ class Editor:
                 save_lexicon(self.lexicon, file.parent)
             except (LexiconError, OSError) as error:
                 self.lexicon.revert(file)
-                raise InputError(f"The edit was not made, since the lexicon cannot be saved: {error}") from error
+                message = f"The edit was not made, since the lexicon cannot be saved: {error}"
+                raise InputError(message, code="cannot_write") from error
             return result
 
     def _writable_file(self) -> Path:
         if self._file is None:
-            raise InputError("Edits of a Hub model could not be kept. Serve a copy: hf download MODEL --local-dir DIR")
+            message = "Edits of a Hub model could not be kept. Serve a copy: hf download MODEL --local-dir DIR"
+            raise InputError(message, code="is_on_the_hub")
         return self._file
 
 

@@ -1,6 +1,7 @@
 """What every request must pass, whether it is for the page or for the API."""
 
 import ipaddress
+import secrets
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -8,12 +9,24 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..errors import InputError
+
 MAX_BODY_BYTES = 4 * 2**20
 MAX_FILE_BYTES = 64 * 2**20
-FILE_ROUTES = ("/collections", "/columns", "/lexicon/import")  # they check the token before they read the body
+# They check the token before they read the body.
+FILE_ROUTES = ("/collections", "/columns", "/lexicon/import", "/draft/names", "/draft/texts", "/draft/labels")
 
 # A page fetches nothing from other hosts, and no other page may frame it. Only the OpenAPI page has an inline script.
 _POLICY = "default-src 'self'{}; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+
+class TokenError(InputError):
+    """The token is missing or wrong."""
+
+
+def check_token(given: str | None, token: str | None) -> None:
+    if token is not None and not secrets.compare_digest((given or "").strip().encode(errors="replace"), token.encode()):
+        raise TokenError("This needs the server's token, which it printed when it started.", code="no_token")
 
 
 class Guards:

@@ -1,22 +1,32 @@
 """The routes under `/lexicon`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from ..dictionaries.confirming import CHOICES
+from ..dictionaries.edits import Remark, remarks, revision_remarks
 from ..dictionaries.revisions import known_table, usual_strength
-from ..lexicon_entries import Entry, Strength
-from .editor import Editor
-from .schemas import FILE_BODY, Closed, Entries, LexiconChange, LexiconEntry, Offset, Uploaded, token_check
+from ..lexicon_entries import MAX_WORD_LENGTH, Entry, Strength
+from ..tagging_entities import NearMiss, answers_for, near_miss
+from .schemas import FILE_BODY, Closed, Entries, LexiconChange, LexiconEntry, Offset, Uploaded
+from .studio import Studio
 
 SHOWN_ENTRIES = 5
+
+
+class Noted(BaseModel):
+    remark: str = Field(description="What the person may not have expected.")
+    code: str
+    values: dict[str, Any]
 
 
 class Edited(BaseModel):
     entries: list[LexiconEntry] = Field(description="Those added, removed or restored.")
     replaced: list[LexiconEntry] = Field([], description="Those that the added ones took the place of.")
+    remarks: list[Noted] = []
     unsaved: int = Field(description="Always 0: an edit is on disk before it is acknowledged.")
 
 
@@ -32,6 +42,7 @@ class Imported(BaseModel):
     renamed: int
     recoded: int
     orphaned: list[LexiconEntry] = Field(description="Aliases whose concept has gone, with the id that they had.")
+    remarks: list[Noted] = []
 
 
 class Rejection(Closed):
@@ -44,17 +55,23 @@ class Rejection(Closed):
 class TableInfo(BaseModel):
     name: str
     entries: int
+    types: list[str] = []
+    remarks: list[Noted] = []
 
 
-def lexicon_routes(editor: Editor) -> APIRouter:
-    routes = APIRouter(prefix="/lexicon", dependencies=[token_check(editor)])
+class Cues(Closed):
+    types: list[str]
+
+
+def lexicon_routes(studio: Studio) -> APIRouter:
+    routes = APIRouter(prefix="/lexicon")
 
     @routes.get("", response_model_exclude_unset=True)
     def search(
-        search: str = "", limit: Annotated[int, Query(ge=1, le=1_000_000)] = 100, offset: Offset = 0
+        search: str = "", limit: Annotated[int, Query(ge=1, le=1_000_000)] = 100, offset: Offset = 0, cues: bool = True
     ) -> list[LexiconEntry]:
-        """The entries whose words contain `search`, or whose id or name it is."""
-        return LexiconEntry.of(editor.search(search, limit, offset))
+        """The entries whose words contain `search`, whose ids start with it, or whose name it is."""
+        return LexiconEntry.of(studio.editor.search(search, limit, offset, cues))
 
     @routes.post("", response_model_exclude_unset=True)
     def add(entries: LexiconEntry | Entries) -> Edited:
@@ -64,12 +81,13 @@ def lexicon_routes(editor: Editor) -> APIRouter:
     @routes.patch("", response_model_exclude_unset=True)
     def change(change: LexiconChange) -> Edited:
         """Remove some entries and add others, as one edit."""
-        return _edited(*editor.change(change.to_change(editor.lexicon)))
+        edit = studio.editor.change(change.to_change(studio.editor.lexicon))
+        return _edited(*edit, remarks(studio.editor.lexicon, edit))
 
     @routes.delete("", response_model_exclude_unset=True)
     def remove(word: str, type: str | None = None, pattern: bool = False) -> Edited:
         """Remove a word, from one type or from all."""
-        return _edited(*editor.remove(word, type, pattern))
+        return _edited(*studio.editor.remove(word, type, pattern))
 
     @routes.post("/import", response_model_exclude_unset=True, openapi_extra=FILE_BODY)
     def import_list(
@@ -82,37 +100,58 @@ def lexicon_routes(editor: Editor) -> APIRouter:
         dry_run: bool = False,
     ) -> Imported:
         """Load a dictionary as a table, as `lexbert lexicon add --from` does."""
-        types = None if new_type else list(dict.fromkeys([*(editor.lexicon.types or ()), *editor.types]))
-        name = known_table(editor.lexicon, table) if table else file.name + (f"#{file.sheet}" if file.sheet else "")
-        entries = file.entries(type, strength or usual_strength(editor.lexicon, name), types, columns)
-        revision = editor.load_table(name, entries, new_type, bool(table), dry_run)
+        types = None if new_type else list(dict.fromkeys([*(studio.editor.lexicon.types or ()), *studio.editor.types]))
+        name = known_table(studio.editor.lexicon, table) if table else file.title
+        entries = file.entries(type, strength or usual_strength(studio.editor.lexicon, name), types, columns)
+        revision = studio.editor.load_table(name, entries, new_type, bool(table), dry_run)
         counts: dict[str, Any] = {
             kind: len(getattr(revision, kind)) for kind in ("added", "removed", "renamed", "recoded")
         }
         shown, orphaned = LexiconEntry.of(entries[:SHOWN_ENTRIES]), LexiconEntry.of(revision.orphaned)
         return Imported(
-            read=len(entries), entries=shown, table=name, replaced=revision.replaced, orphaned=orphaned, **counts
+            read=len(entries),
+            entries=shown,
+            table=name,
+            replaced=revision.replaced,
+            orphaned=orphaned,
+            **counts,
+            **_noted(revision_remarks(revision)),
         )
+
+    @routes.get("/near", response_model=None)
+    def near(word: Annotated[str, Query(max_length=MAX_WORD_LENGTH)], type: str) -> list[NearMiss]:
+        """The concepts that a name may mean, best first."""
+        lexicon = studio.editor.lexicon
+        [(guesses, _)] = answers_for(lexicon, [word], lexicon.known_type(type))
+        return [guess for guess in map(near_miss, guesses) if "name" in guess][:CHOICES]
 
     @routes.post("/reject", response_model_exclude_unset=True)
     def reject(guess: Rejection) -> Edited:
         """Say that a word does not mean this concept or, with no id and no name, any that the tables have."""
-        editor.reject([Entry(guess.word, guess.type, id=guess.id, name=guess.name)])
+        studio.editor.reject([Entry(guess.word, guess.type, id=guess.id, name=guess.name)])
         return _edited([])
 
-    @routes.get("/tables")
+    @routes.get("/tables", response_model_exclude_unset=True)
     def tables() -> list[TableInfo]:
-        return [TableInfo(name=name, entries=len(table)) for name, table in editor.snapshot().tables.items()]
+        tables = studio.editor.snapshot().tables.items()
+        return [TableInfo(name=name, entries=len(table), types=sorted(table.types)) for name, table in tables]
 
-    @routes.delete("/tables")
-    def remove_table(name: str) -> TableInfo:
+    @routes.delete("/tables", response_model_exclude_unset=True)
+    def remove_table(name: str, dry_run: bool = False) -> TableInfo:
         """Take a table out."""
-        return TableInfo(name=name, entries=len(editor.remove_table(name).removed))
+        revision = studio.editor.remove_table(name, dry_run)
+        return TableInfo(name=name, entries=len(revision.removed), **_noted(revision_remarks(revision)))
+
+    @routes.put("/cues")
+    def use_cues(cues: Cues) -> Cues:
+        """Give the entities of these types, and of no others, their context."""
+        studio.editor.set_cue_types(cues.types)
+        return Cues(types=studio.editor.lexicon.cue_types)
 
     @routes.post("/undo", response_model_exclude_unset=True)
     def undo() -> Edited:
         """Take back the last change, whichever program made it."""
-        return _edited(editor.undo())
+        return _edited(studio.editor.undo())
 
     @routes.post("/save", response_model_exclude_unset=True)
     def save() -> Edited:
@@ -122,6 +161,12 @@ def lexicon_routes(editor: Editor) -> APIRouter:
     return routes
 
 
-def _edited(entries: Sequence[Entry], replaced: Sequence[Entry] = ()) -> Edited:
-    more = {"replaced": LexiconEntry.of(replaced)} if replaced else {}
-    return Edited(entries=LexiconEntry.of(entries), unsaved=0, **more)
+def _edited(entries: Sequence[Entry], replaced: Sequence[Entry] = (), remarks: Iterable[Remark] = ()) -> Edited:
+    more: Any = {"replaced": LexiconEntry.of(replaced)} if replaced else {}
+    return Edited(entries=LexiconEntry.of(entries), unsaved=0, **more, **_noted(remarks))
+
+
+def _noted(remarks: Iterable[Remark]) -> dict[str, Any]:
+    """The field of a reply, which is left out if it is empty."""
+    noted = [Noted(remark=remark, code=remark.code, values=remark.values) for remark in remarks]
+    return {"remarks": noted} if noted else {}

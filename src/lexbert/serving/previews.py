@@ -5,7 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..evaluation.changes import Effect, effect_on
-from .editor import Change
+from .editor import Trial
 from .workbench import Workbench
 from .workspace import Review, Row
 
@@ -22,8 +22,8 @@ class Preview(NamedTuple):
     effects: list[Effect]
 
 
-def preview(bench: Workbench, collection: int | None, change: Change, offset: int = 0) -> Preview:
-    before, after = bench.editor.trial(change)
+def preview(bench: Workbench, collection: int | None, trial: Trial, offset: int = 0) -> Preview:
+    before, after = trial
     reviews, ids = bench.workspace.containing(collection, after.differing_keys(before))
     total, stop = len(reviews) + len(ids), offset + PART_TEXTS
     rows = bench.workspace.rows(ids[max(offset - len(reviews), 0) : max(stop - len(reviews), 0)])

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from types import GenericAlias
 from typing import Annotated, Any, Self, get_args, get_origin, get_type_hints, is_typeddict
 
-from fastapi import Depends, HTTPException, Query, Request
+from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.requests import ClientDisconnect
@@ -12,12 +12,16 @@ from starlette.requests import ClientDisconnect
 from ..lexicon import Lexicon
 from ..lexicon_entries import UNTYPED, Entry, Strength
 from ..tagging_entities import FIELDS, Entity
-from .editor import Change, Editor
+from .editor import Change
+from .guards import check_token
 from .uploads import Upload
 
 # For `openapi_extra`: the body is the file itself.
 FILE_BODY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"format": "binary"}}}}}
 
+Json = dict[str, Any]
+Id = Annotated[int, Path(ge=0, lt=2**63)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 
 
@@ -81,9 +85,10 @@ async def _upload(
     request: Request,
     name: Annotated[str, Query(min_length=1, max_length=255, description="The file's, with its extension.")],
     sheet: str | None = None,
+    header: Annotated[int | None, Query(ge=0, le=10**9, description="The line of its headings, or 0 for none.")] = None,
 ) -> Upload:
     try:
-        return Upload(name, await request.body(), sheet or None)
+        return Upload(name, await request.body(), sheet or None, header_line=header)
     except ClientDisconnect:
         raise HTTPException(499, "The client has left.") from None
 
@@ -91,8 +96,8 @@ async def _upload(
 Uploaded = Annotated[Upload, Depends(_upload)]
 
 
-def token_check(editor: Editor) -> Any:
+def token_check(token: str | None) -> Any:
     def authorize(given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]) -> None:
-        editor.authorize(given.credentials if given else None)
+        check_token(given.credentials if given else None, token)
 
     return Depends(authorize)

@@ -6,17 +6,18 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 from ..corpora.examples import Example
 from ..errors import InputError
 from ..lexicon import Lexicon
+from ..lexicon_files import digest_of
 from ..spans import ScoredSpan, Span, in_nests, trimmed
 from ..tagging_entities import Entity, entities_of
 from ..text import spelled
 from .batcher import Batcher
 from .editor import Editor
-from .workspace import Row, Workspace, only_row
+from .workspace import Details, Row, StoredReview, Workspace, only_row
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +36,9 @@ class Workbench:
 
     def __init__(self, workspace: Workspace, batcher: Batcher, editor: Editor, stamp: str) -> None:
         self.workspace, self.editor, self._batcher = workspace, editor, batcher
-        self.problem: str | None = None  # why tagging has stopped
+        self.problem: Exception | None = None  # why tagging has stopped
         self.lexicon_revision = workspace.revision
-        self._stamp = hashlib.sha256(stamp.encode()).hexdigest()
+        self._stamp = digest_of(stamp)
         self._lexicon: Lexicon | None = None
         self._on_screen: Sequence[int] = ()
         self._lock, self._wake, self._is_stopping = threading.RLock(), threading.Event(), False
@@ -51,7 +52,12 @@ class Workbench:
         self._is_stopping = True
         self._wake.set()
         self._thread.join()
-        self.workspace.close()
+
+    def follow_model(self, stamp: str) -> None:
+        """The batcher and the editor have another model now, which makes all rows stale."""
+        with self._lock:
+            self._stamp, self._lexicon = digest_of(stamp), None
+            self.follow_lexicon()
 
     def follow_lexicon(self) -> Lexicon:
         """Mark the rows that edits may have changed, and return the lexicon that all other rows agree with."""
@@ -76,16 +82,25 @@ class Workbench:
     def row(self, row_id: int) -> Row:
         return only_row(self.workspace.rows([row_id]), row_id)
 
-    def review(self, row_id: int, spans: Sequence[Span], seen: Sequence[Span] | None = None) -> None:
+    def review(
+        self, row_id: int, spans: Sequence[Span], seen: Sequence[Span] | None = None, details: Details | None = None
+    ) -> None:
         """Make `spans` the entities of the row's text. With `seen`, only if those are its entities now."""
         with self._lock:
             row, lexicon = self.row(row_id), self.follow_lexicon()
             types = dict.fromkeys([*self.editor.types, *(span.type for span in row.review or ())])
-            entities = _identified(row.text, _checked(row.text, spans, list(types)), lexicon)
-            self.workspace.review(row_id, entities, self.basis(row.text, lexicon), seen)
+            spans, given = _checked(row.text, spans, list(types)), details or {}
+            kept = {span: own for span in spans if (own := row.details.get(span, {}) | given.get(span, {}))}
+            entities = _identified(row.text, spans, kept, lexicon)
+            self.workspace.review(row_id, entities, kept, self.basis(row.text, lexicon), seen)
 
-    def withdraw(self, row_id: int) -> None:
-        self.workspace.withdraw(self.row(row_id).text)
+    def withdraw(self, text: str) -> None:
+        self.workspace.withdraw(text)
+        self._wake.set()
+
+    def restore(self, review: StoredReview) -> None:
+        spans = _checked(review.text, review.spans, [span.type for span in review.spans])
+        self.workspace.restore(review._replace(spans=list(spans)))
         self._wake.set()
 
     def basis(self, text: str, lexicon: Lexicon) -> str:
@@ -112,9 +127,9 @@ class Workbench:
             except CancelledError:
                 return
             except Exception as error:  # such as a pattern that takes too long, which the user can remove
-                if self.problem != str(error):
+                if str(self.problem) != str(error):
                     logger.warning("Tagging the workbench's texts has stopped: %s", error)
-                is_busy, self.problem = False, str(error)
+                is_busy, self.problem = False, error
             if not is_busy:
                 self._wake.wait(IDLE_SECONDS)
 
@@ -134,7 +149,7 @@ class Workbench:
             if basis == row.basis:
                 done.append((row, basis, None))
             elif row.review is not None:
-                done.append((row, basis, _identified(row.text, row.review, lexicon)))
+                done.append((row, basis, _identified(row.text, row.review, row.details, lexicon)))
             elif (size := size + len(row.text)) <= STEP_CHARACTERS or not unread:
                 unread.append((row, basis))
             else:
@@ -148,18 +163,28 @@ def _checked(text: str, spans: Sequence[Span], types: Sequence[str]) -> Sequence
     """A reviewer's spans, without white space at their edges. They can nest, but not cross."""
     names = {span.type: spelled(span.type, types) or "" for span in spans}
     if unknown := [name for name, known in names.items() if not known]:
-        raise InputError(f"There is no type {unknown[0][:100]!r}. Use one of: {', '.join(types)}.")
+        message = f"There is no type {unknown[0][:100]!r}. Use one of: {', '.join(types)}."
+        raise InputError(message, code="unknown_type", type=unknown[0][:100], types=types)
     given = Example(text, tuple(spans)).retyped(names).entities
     kept = Example(text, tuple(trimmed(span, text) for span in given)).entities
     for span, _, clashing in in_nests(kept):
         if clashing:
             first, second = (text[start:end][:100] for start, end, _ in (clashing[-1], span))
-            raise InputError(f"{first!r} and {second!r} overlap, and neither lies inside the other. Keep one of them.")
+            message = f"{first!r} and {second!r} overlap, and neither lies inside the other. Keep one of them."
+            raise InputError(message, code="overlap", first=first, second=second)
     return kept
 
 
-def _identified(text: str, spans: Sequence[Span], lexicon: Lexicon) -> list[Entity]:
-    return entities_of(text, [ScoredSpan(*span, 1.0) for span in spans], lexicon, is_final=True)
+def _identified(text: str, spans: Sequence[Span], details: Details, lexicon: Lexicon) -> list[Entity]:
+    """With the ids and context of the lexicon, unless a person has given others in this text."""
+    entities: list[Any] = entities_of(text, [ScoredSpan(*span, 1.0) for span in spans], lexicon, is_final=True)
+    for index, span in enumerate(spans):
+        if given := details.get(span):
+            if "name" in given:
+                name = lexicon.contents.name_of(span.type, given["id"]) or given["name"]
+                given = given | {"name": name, "ids": [], "names": []}
+            entities[index] = {key: value for key, value in (entities[index] | given).items() if value not in ("", [])}
+    return entities
 
 
 def _steps(texts: Sequence[str]) -> Iterator[list[str]]:

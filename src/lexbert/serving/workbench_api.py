@@ -1,34 +1,33 @@
-"""The routes for collections of texts and their reviews. The page uses nothing but these and `/lexicon`."""
+"""The routes for the workspace: its state, its collections of texts, and their reviews."""
 
-import os
-import re
-import shlex
-import subprocess
-from itertools import count
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
-from fastapi import Path as PathParameter
 from pydantic import Field
 
+from ..corpora.examples import Example, checked_text
+from ..errors import InputError
 from ..files.json_lines import to_json
 from ..files.text_columns import DEFAULT_FIELD
-from ..hub.checkpoints import is_export
-from ..jobs.counting import used_fields
 from ..lexicon_entries import Entry, parse
 from ..lexicon_files import Summary
 from ..spans import Span
-from . import previews, summaries
-from .editor import Editor
+from ..text import key_of
+from . import summaries
 from .guards import MAX_FILE_BYTES
-from .schemas import FILE_BODY, Closed, LexiconChange, Offset, Uploaded, token_check
+from .learning import is_from_a_list
+from .links import linked_entities
+from .refusals import as_json
+from .schemas import FILE_BODY, Closed, Id, Json, Limit, Offset, Uploaded
+from .studio import Studio
+from .training_api import training_state
+from .uploads import SHOWN_CHARACTERS, SHOWN_ROWS
 from .workbench import Workbench
-from .workspace import ConflictError, Filter, MissingError, Row
+from .workspace import Filter, MissingError, Row, StoredReview
 
-Json = dict[str, Any]
-Limit = Annotated[int, Query(ge=1, le=1000)]
-Id = Annotated[int, PathParameter(ge=0, lt=2**63)]
+DRAWN_EVERY = 5  # in the order of reviewing, each fifth text is from the random sample
 
 
 class Place(Closed):
@@ -40,52 +39,72 @@ class Place(Closed):
         return Span(self.start, self.end, self.entity_group)
 
 
+class Detail(Place):
+    """What an entity means in this one text, whatever the lexicon says."""
+
+    id: str = ""
+    name: str | None = Field(None, description="With `id`, its concept. Empty if it has none.")
+    context: list[str] | None = None
+
+    def to_fields(self) -> Json:
+        concept = {} if self.name is None else {"id": checked_text(self.id), "name": checked_text(self.name)}
+        return concept | ({} if self.context is None else {"context": sorted(map(checked_text, self.context))})
+
+
+Places = Annotated[list[Place], Field(fail_fast=True)]
+
+
 class Review(Closed):
-    entities: Annotated[list[Place], Field(fail_fast=True)]
-    seen: Annotated[list[Place], Field(fail_fast=True)] | None = Field(
+    entities: Places
+    seen: Places | None = Field(
         None, description="The entities that the reviewer saw. If the row has others by now, nothing is changed."
     )
+    details: list[Detail] = Field([], description="Those given earlier stay as long as their entity does.")
 
 
-def workbench_routes(bench: Workbench | str, editor: Editor, model: str) -> APIRouter:
-    """In place of a workbench there can be the reason why the server has none."""
+class WholeReview(Closed):
+    """As `/reviews/list` gives it."""
 
-    def follow_lexicon() -> None:
-        if isinstance(bench, str):
-            raise ConflictError(bench)
-        bench.follow_lexicon()
+    id: int
+    text: str
+    entities: Places
+    predicted: Places
+    is_held_out: bool
+    details: list[Detail]
 
-    routes = APIRouter(dependencies=[token_check(editor), Depends(follow_lexicon)])
-    if isinstance(bench, str):
-        routes.add_api_route("/workspace", lambda: None)  # where the page learns that reason
-    else:
-        _add_workspace(routes, bench, editor, model)
-        _add_rows(routes, bench)
-        _add_summaries(routes, bench, editor)
+    @classmethod
+    def of(cls, review: StoredReview) -> Json:
+        def place(span: Span) -> Json:
+            return dict(zip(Place.model_fields, span, strict=True))
+
+        places = {"entities": list(map(place, review.spans)), "predicted": list(map(place, review.predicted))}
+        details = [place(span) | fields for span, fields in review.details]
+        return {"id": review.id, "text": review.text, "is_held_out": review.is_held_out, "details": details} | places
+
+    def to_stored(self) -> StoredReview:
+        spans, predicted = (sorted(place.to_span() for place in own) for own in (self.entities, self.predicted))
+        details = [(detail.to_span(), detail.to_fields()) for detail in self.details]
+        return StoredReview(self.id, self.text, spans, predicted, self.is_held_out, details)
+
+
+def workbench_routes(studio: Studio) -> APIRouter:
+    routes = APIRouter()
+    _add_collections(routes, studio)
+    _add_rows(routes, studio)
+    _add_reviews(routes, studio)
     return routes
 
 
-def _add_workspace(routes: APIRouter, bench: Workbench, editor: Editor, model: str) -> None:
+def _add_collections(routes: APIRouter, studio: Studio) -> None:
     @routes.get("/workspace")
     def state() -> Json:
-        """The collections and their progress, the reviews' score and the last edit. `revision` changes with them."""
-        return {
-            "revision": bench.workspace.revision,
-            "lexicon_revision": bench.lexicon_revision,
-            "model": Path(model).name,
-            "file": str(bench.workspace.path),
-            "types": editor.types,
-            "lexicon_types": list(editor.lexicon.types or ()),
-            "takes_evidence": editor.takes_evidence,
-            "collections": bench.workspace.collections(),
-            "problem": bench.problem,
-            "reviews": bench.workspace.agreement(),
-            "is_export": is_export(Path(model)),
-            "commands": _retraining(model, bench.workspace.path),
-            "max_file_bytes": MAX_FILE_BYTES,
-            "last_edit": _edit(editor.last),
-            "undone": _edit(editor.undone),
-        }
+        """The collections and their progress, the reviews' score, the last edit and any training."""
+        projects = studio.draft and studio.project_names()
+        state: Json = {"model": studio.name, "projects": projects, "max_file_bytes": MAX_FILE_BYTES}
+        if studio.has_project:
+            state |= training_state(studio)
+            state |= _state_of_model(studio) if studio.project.served else {}
+        return state
 
     @routes.post("/columns", openapi_extra=FILE_BODY)
     def columns(file: Uploaded) -> Json:
@@ -93,107 +112,146 @@ def _add_workspace(routes: APIRouter, bench: Workbench, editor: Editor, model: s
         return dict(file.columns())
 
     @routes.post("/collections", openapi_extra=FILE_BODY)
-    def add_collection(file: Uploaded, field: str = DEFAULT_FIELD) -> Json:
-        """Keep a file's texts, and tag them in the background."""
-        return {"id": bench.workspace.add_collection(file._replace(field=field))}
+    def add_collection(file: Uploaded, field: str = DEFAULT_FIELD, dry_run: bool = False) -> Json:
+        """Keep a file's texts, and tag them in the background. A dry run gives their number and the first ones."""
+        file = file._replace(field=field)
+        if dry_run:
+            texts = [text for text in file.texts() if text.strip()]
+            return {"size": len(texts), "texts": [text[:SHOWN_CHARACTERS] for text in texts[:SHOWN_ROWS]]}
+        return {"id": studio.bench.workspace.add_collection(file)}
 
     @routes.delete("/collections/{collection}")
     def remove_collection(collection: Id) -> Json:
         """Its reviews stay."""
-        bench.workspace.remove_collection(_known(bench, collection))
+        studio.bench.workspace.remove_collection(studio.bench.workspace.known(collection))
         return {}
+
+
+def _filter(
+    search: Annotated[str, Query(description="A part of the text, or a whole cell of another column.")] = "",
+    reviewed: bool | None = None,
+    type: str | None = None,
+    below: Annotated[float | None, Query(description="A score.")] = None,
+    group: Annotated[str | None, Query(description="That of a count.")] = None,
+    order: Literal["doubt", "file"] = "doubt",
+) -> Filter:
+    return Filter(search, reviewed, type, below, None if group is None else [group], order)
+
+
+def _add_rows(routes: APIRouter, studio: Studio) -> None:
+    @routes.get("/collections/{collection}/rows")
+    def find_rows(
+        collection: Id, wanted: Annotated[Filter, Depends(_filter)], offset: Offset = 0, limit: Limit = 25
+    ) -> Json:
+        """A page of rows. `type`, `below` and `group` must all hold for one entity."""
+        bench = studio.bench
+        total, ids = bench.workspace.find(bench.workspace.known(collection), wanted, offset, limit)
+        return {"total": total, "rows": list(map(_row, bench.show(ids)))}
+
+    @routes.get("/collections/{collection}/order")
+    def order_of_review(collection: Id, wanted: Annotated[Filter, Depends(_filter)]) -> list[int]:
+        """The ids of all rows that pass, so that a reviewer can page through them while reviews change the order.
+
+        If nothing but `reviewed` narrows them, texts of the random sample are mixed in among the least certain.
+        """
+        bench = studio.bench
+        bench.workspace.known(collection)
+        if wanted.groups:
+            wanted = wanted._replace(groups=summaries.groups_counted_as(bench, collection, wanted.groups[0]))
+        ids = bench.workspace.find(collection, wanted)[1]
+        if wanted not in (Filter(), Filter(reviewed=False)):
+            return ids
+        return _mixed(ids, bench.workspace.sample_ids(collection, reviewed=[False]))
+
+    @routes.get("/rows")
+    def rows(id: Annotated[list[int], Query(max_length=1000)], link: bool = False) -> list[Json]:
+        """These rows as they are now, with the short `cells` of their other columns."""
+        return _shown(studio.bench, id, link)
+
+
+def _add_reviews(routes: APIRouter, studio: Studio) -> None:
+    @routes.put("/rows/{row}/review")
+    def review(row: Id, review: Review, link: bool = False) -> Json:
+        """Set the entities of the row's text. The model never changes them."""
+        seen = None if review.seen is None else [place.to_span() for place in review.seen]
+        details = {detail.to_span(): detail.to_fields() for detail in review.details}
+        (bench := studio.bench).review(row, [place.to_span() for place in review.entities], seen, details)
+        return _shown(bench, [row], link, is_on_screen=False)[0]
+
+    @routes.delete("/rows/{row}/review")
+    def withdraw(row: Id) -> Json:
+        """Give the row's text back to the model. `withdrawn` is what `PUT /reviews` takes to undo that."""
+        bench = studio.bench
+        text = bench.row(row).text
+        old = [WholeReview.of(review) for review in bench.workspace.reviews() if review.text == text]
+        bench.withdraw(text)
+        return _row(bench.row(row)) | {"withdrawn": next(iter(old), None)}
 
     @routes.get("/reviews")
     def reviews() -> Response:
         """The reviews of all collections, as JSON Lines that `lexbert train` reads."""
-        records = "".join(to_json(review.to_record()) for review in bench.workspace.reviews())
-        return Response(records, media_type="application/jsonl")
+        examples = (Example(review.text, tuple(review.spans)) for review in studio.bench.workspace.reviews())
+        return Response("".join(to_json(example.to_record()) for example in examples), media_type="application/jsonl")
 
-
-def _add_rows(routes: APIRouter, bench: Workbench) -> None:
-    @routes.get("/collections/{collection}/rows")
-    def find_rows(
-        collection: Id,
-        search: str = "",
-        reviewed: bool | None = None,
-        type: str | None = None,
-        below: Annotated[float | None, Query(description="A score.")] = None,
-        group: Annotated[str | None, Query(description="That of a count.")] = None,
-        order: Literal["doubt", "file"] = "doubt",
-        offset: Offset = 0,
-        limit: Limit = 25,
-    ) -> Json:
-        """A page of rows. `type`, `below` and `group` must all hold for one entity."""
-        wanted = Filter(search, reviewed, type, below, group, order)
-        total, ids = bench.workspace.find(_known(bench, collection), wanted, offset, limit)
-        return {"total": total, "rows": list(map(_row, bench.show(ids)))}
-
-    @routes.get("/rows")
-    def rows(id: Annotated[list[int], Query(max_length=1000)]) -> list[Json]:
-        """These rows as they are now."""
-        return list(map(_row, bench.show(id)))
-
-    @routes.put("/rows/{row}/review")
-    def review(row: Id, review: Review) -> Json:
-        """Set the entities of the row's text. The model never changes them."""
-        seen = None if review.seen is None else [place.to_span() for place in review.seen]
-        bench.review(row, [place.to_span() for place in review.entities], seen)
-        return _row(bench.row(row))
-
-    @routes.delete("/rows/{row}/review")
-    def withdraw(row: Id) -> Json:
-        """Give the row's text back to the model."""
-        bench.withdraw(row)
-        return _row(bench.row(row))
-
-    @routes.get("/collections/{collection}/download")
-    def download(collection: Id, format: Literal["xlsx", "csv", "tsv", "parquet", "jsonl"] = "jsonl") -> Response:
-        """The file with its entities, as `lexbert tag` writes it. Reviews take the place of the model's entities."""
-        if stale := sum(each["stale"] for each in bench.workspace.collections() if each["id"] == collection):
-            raise ConflictError(f"Texts that are still to be tagged: {stale:,}. Try again when they are done.")
-        file = bench.workspace.file(_known(bench, collection))
-        data = file.tagged(bench.workspace.entities(collection), format)
-        return Response(data, media_type="application/octet-stream")
-
-
-def _add_summaries(routes: APIRouter, bench: Workbench, editor: Editor) -> None:
-    @routes.get("/collections/{collection}/counts")
-    def counts(collection: Id, search: str = "", offset: Offset = 0, limit: Limit = 100) -> Json:
-        """What `lexbert count` gives."""
-        found = summaries.counts(bench, _known(bench, collection), search)
-        page = found[offset : offset + limit]
-        fields = (*used_fields(page), "group")
-        shown = [{field: getattr(count, field) for field in fields} for count in page]
-        return {"total": len(found), "counts": shown}
-
-    @routes.post("/preview")
-    def preview(change: LexiconChange, collection: int | None = None, offset: Offset = 0) -> Json:
-        """What `PATCH /lexicon` would do to the reviews and the rows. For the next part, give `tried` as `offset`."""
-        chosen = None if collection is None else _known(bench, collection)
-        part = previews.preview(bench, chosen, change.to_change(editor.lexicon), offset)
-        effects = [effect._asdict() | {"changes": [each.kind for each in effect.changes]} for effect in part.effects]
-        return part._asdict() | {"effects": effects}
-
-    @routes.get("/collections/{collection}/suggestions")
-    def suggestions(collection: Id, limit: Limit = 20) -> list[Json]:
-        """Confident names that the lexicon lacks, each with any standard name that it may be an alias of."""
-        ranked = summaries.suggestions(bench, _known(bench, collection))[:limit]
-        return [
-            dict(zip(item._fields[:4], item, strict=False)) | {"near": summaries.possible_names(editor.lexicon, item)}
-            for item in ranked
+    @routes.get("/reviews/list")
+    def list_reviews(search: str = "", offset: Offset = 0, limit: Limit = 25) -> Json:
+        """The latest first, also those whose collection has been deleted."""
+        found = [
+            review for review in reversed(studio.bench.workspace.reviews()) if key_of(search) in key_of(review.text)
         ]
+        return {"total": len(found), "reviews": list(map(WholeReview.of, found[offset : offset + limit]))}
 
-    @routes.delete("/suggestions")
-    def dismiss(word: str, type: str) -> Json:
-        """Never suggest this word under this type again."""
-        bench.workspace.dismiss(word, type)
+    @routes.delete("/reviews/{review}")
+    def withdraw_review(review: Id) -> Json:
+        bench = studio.bench
+        if (found := next((own for own in bench.workspace.reviews() if own.id == review), None)) is None:
+            raise MissingError(f"There is no review {review}. It may have been withdrawn.", code="try_again")
+        bench.withdraw(found.text)
+        return {"withdrawn": WholeReview.of(found)}
+
+    @routes.put("/reviews")
+    def restore(review: WholeReview) -> Json:
+        """Put a withdrawn review back."""
+        studio.bench.restore(review.to_stored())
         return {}
 
 
-def _known(bench: Workbench, collection: int) -> int:
-    if all(each["id"] != collection for each in bench.workspace.collections()):
-        raise MissingError(f"There is no collection {collection}. It may have been deleted.")
-    return collection
+def _state_of_model(studio: Studio) -> Json:
+    bench, editor = studio.bench, studio.editor
+    try:
+        learning: Json = {"learns_in_seconds": is_from_a_list(studio.project.trainable_folder())}
+    except InputError as error:
+        learning = {"cannot_learn": as_json(error)}
+    return learning | {
+        "revision": bench.workspace.revision,
+        "lexicon_revision": bench.lexicon_revision,
+        "file": str(bench.workspace.path),
+        "types": editor.types,
+        "lexicon_types": list(editor.lexicon.types or ()),
+        "cue_types": editor.lexicon.cue_types,
+        "has_ids": editor.lexicon.has_identities,
+        "takes_evidence": editor.takes_evidence,
+        "collections": bench.workspace.collections(),
+        "problem": bench.problem and str(bench.problem),
+        "coded_problem": bench.problem and as_json(bench.problem),
+        "reviews": bench.workspace.agreement(),
+        "last_edit": _edit(editor.last),
+        "undone": _edit(editor.undone),
+    }
+
+
+def _mixed(ids: Sequence[int], drawn: Sequence[int]) -> list[int]:
+    """A drawn text comes in its own turn, and never because the model doubts it."""
+    is_drawn = set(drawn)
+    others = (row for row in ids if row not in is_drawn)
+    return [*chain.from_iterable([*islice(others, DRAWN_EVERY - 1), row] for row in drawn), *others]
+
+
+def _shown(bench: Workbench, ids: Sequence[int], link: bool, is_on_screen: bool = True) -> list[Json]:
+    rows = bench.show(ids) if is_on_screen else list(map(bench.row, ids))
+    if link:
+        linked_entities(bench.editor.lexicon, (entity for row in rows for entity in row.entities))
+    return [_row(row) | {"cells": row.cells, "is_drawn": row.is_drawn} for row in rows]
 
 
 def _row(row: Row) -> Json:
@@ -207,15 +265,9 @@ def _edit(summary: Summary | None) -> Json | None:
         return None
     is_entry = summary.action in ("add", "remove", "reject")
     entry = parse(summary.subject)[0] if is_entry else Entry(summary.subject, "")
-    return entry._asdict() | {"removed": "remove" in summary.action, "count": summary.size, "is_table": not is_entry}
-
-
-def _retraining(model: str, workspace: Path) -> list[str]:
-    """Commands that work in any folder that has the reviews. The new model goes beside the old one."""
-    old = Path(model) if Path(model).is_dir() else workspace.with_name(Path(model).name)
-    base = re.sub(r"-v\d+$", "", old.name)
-    output = next(str(path) for number in count(2) if not (path := old.with_name(f"{base}-v{number}")).exists())
-    start = "MODEL" if is_export(Path(model)) else model
-    train = ["lexbert", "train", "--from", start, "--train", "reviews.jsonl", "--output", output]
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return [join(train), join(["lexbert", "serve", output, "--workspace", str(workspace)])]
+    return entry._asdict() | {
+        "action": summary.action,
+        "removed": "remove" in summary.action,
+        "count": summary.size,
+        "is_table": not is_entry,
+    }

@@ -1,5 +1,6 @@
 """The workbench's texts, their entities and their reviews, in one SQLite file."""
 
+import heapq
 import json
 import sqlite3
 import time
@@ -10,11 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from ..corpora.examples import Example
 from ..errors import InputError
 from ..evaluation.doubt import doubt
-from ..jobs.counting import Form, Mention
+from ..jobs.counting import Form
 from ..jobs.streaming import SCORE_DIGITS
+from ..lexicon_files import digest_of
 from ..spans import Span
 from ..tagging_entities import Entity, details_of, spans_of
 from ..text import key_of
@@ -22,8 +23,12 @@ from .uploads import Upload
 
 MAX_KEYS = 50  # more words than this are not looked for one by one
 RECENT_REVIEWS = 50
+SAMPLED_SHARE, MAX_SAMPLE = 0.1, 300  # of a collection's texts
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
+
+
+Details = dict[Span, dict[str, Any]]  # the id, name or context that a person gave an entity, in one text
 
 
 class MissingError(InputError):
@@ -42,6 +47,9 @@ class Row(NamedTuple):
     basis: str | None
     review: list[Span] | None
     entities: list[Entity]
+    cells: list[str]
+    is_drawn: bool
+    details: Details  # of its review
 
 
 class Review(NamedTuple):
@@ -50,20 +58,32 @@ class Review(NamedTuple):
     spans: list[Span]
 
 
+class StoredReview(NamedTuple):
+    """All that it takes to put a withdrawn review back."""
+
+    id: int
+    text: str
+    spans: list[Span]
+    predicted: list[Span]
+    is_held_out: bool
+    details: list[tuple[Span, dict[str, Any]]]
+
+
 class Filter(NamedTuple):
-    """`type`, `below` and `group` must all hold for one entity."""
+    """`type`, `below` and one of `groups` must all hold for one entity."""
 
     search: str = ""
     reviewed: bool | None = None
     type: str | None = None
     below: float | None = None
-    group: str | None = None
+    groups: Sequence[str] | None = None
     order: Literal["doubt", "file"] = "doubt"
 
 
 class Progress(TypedDict):
     id: int
     name: str
+    sheet: str | None
     size: int
     stale: int
     reviewed: int
@@ -85,13 +105,15 @@ class Workspace:
         self.path, self.close, self.revision = path, held.close, time.time_ns() // 1000
 
     def add_collection(self, file: Upload) -> int:
-        rows = [(number, key_of(text), text) for number, text in enumerate(file.texts(), 1) if text.strip()]
+        texts = file.texts_and_cells()
+        rows = [(n, key_of(text), text, joined(cells)) for n, (text, cells) in enumerate(texts, 1) if text.strip()]
         with self._writing() as db:
-            values = file.name, len(rows), file.sheet, file.field, file.data
-            collection = db.execute("INSERT INTO collections VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid or 0
+            values = file.name, len(rows), file.sheet, file.field, file.data, file.header_line
+            collection = db.execute("INSERT INTO collections VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid or 0
             reviewed = {text for [text] in db.execute("SELECT text FROM reviews")}
-            insert = "INSERT INTO rows (collection, reviewed, number, key, text) VALUES (?, ?, ?, ?, ?)"
+            insert = "INSERT INTO rows (collection, reviewed, number, key, text, cells) VALUES (?, ?, ?, ?, ?, ?)"
             db.executemany(insert, ((collection, row[2] in reviewed, *row) for row in rows))
+            draw_sample(db, collection)
         return collection
 
     def remove_collection(self, collection: int) -> None:
@@ -101,31 +123,50 @@ class Workspace:
     def collections(self) -> list[Progress]:
         """The newest first."""
         found = self._select(
-            """SELECT id, name, size,
+            """SELECT id, name, sheet, size,
                 (SELECT count(*) FROM rows WHERE collection = c.id AND stale),
                 (SELECT count(*) FROM rows WHERE collection = c.id AND reviewed)
             FROM collections c ORDER BY id DESC"""
         )
-        return [Progress(id=c[0], name=c[1], size=c[2], stale=c[3], reviewed=c[4]) for c in found]
+        return [Progress(id=c[0], name=c[1], sheet=c[2], size=c[3], stale=c[4], reviewed=c[5]) for c in found]
+
+    def known(self, collection: int) -> int:
+        if not self._select("SELECT id FROM collections WHERE id = ?", collection):
+            raise MissingError(f"There is no collection {collection}. It may have been deleted.", code="deleted")
+        return collection
 
     def file(self, collection: int) -> Upload:
-        return Upload(*self._select("SELECT name, data, sheet, field FROM collections WHERE id = ?", collection)[0])
+        query = "SELECT name, data, sheet, field, header_line FROM collections WHERE id = ?"
+        return Upload(*self._select(query, collection)[0])
 
-    def find(self, collection: int, wanted: Filter, offset: int, limit: int) -> tuple[int, list[int]]:
-        """How many rows pass, and the ids of one page of them."""
-        of_row = _given({"instr(key, ?)": key_of(wanted.search) or None, "reviewed = ?": wanted.reviewed})
-        of_entity = _given({"type = ?": wanted.type, "score < ?": wanted.below, "count_group = ?": wanted.group})
-        tests = ["collection = ?", *of_row]
+    def find(self, collection: int, wanted: Filter, offset: int = 0, limit: int = -1) -> tuple[int, list[int]]:
+        """How many rows pass, and the ids of one page of them. By default, of all."""
+        tests, values = ["collection = ?"], list[object]([collection])
+        if key := key_of(wanted.search):
+            tests.append("(instr(key, ?) OR instr(lower(cells), lower(?)))")
+            values += key, joined([wanted.search.strip()])
+        groups = None if wanted.groups is None else json.dumps(wanted.groups)
+        of_row = _given({"reviewed = ?": wanted.reviewed})
+        of_entity = _given({"type = ?": wanted.type, "score < ?": wanted.below, f"count_group {_LISTED}": groups})
+        tests += of_row
         if of_entity:
-            tests.append(f"EXISTS (SELECT * FROM mentions WHERE row = rows.id AND {' AND '.join(of_entity)})")
+            tests.append(f"id IN (SELECT row FROM mentions WHERE {' AND '.join(of_entity)})")
         order = "reviewed, doubt DESC, id" if wanted.order == "doubt" else "id"
         [[total, ids]] = self._select(
             f"""WITH passed AS (SELECT id, reviewed, doubt FROM rows WHERE {" AND ".join(tests)})
             SELECT (SELECT count(*) FROM passed), json_group_array(id)
             FROM (SELECT id FROM passed ORDER BY {order} LIMIT ? OFFSET ?)""",
-            *(collection, *of_row.values(), *of_entity.values(), limit, offset),
+            *(*values, *of_row.values(), *of_entity.values(), limit, offset),
         )
         return total, json.loads(ids)
+
+    def sample(self, collection: int) -> list[Row]:
+        """The rows that were drawn at random, in the order of the draw."""
+        return self.rows(self.sample_ids(collection))
+
+    def sample_ids(self, collection: int, reviewed: Collection[bool] = (False, True)) -> list[int]:
+        query = f"SELECT id FROM rows WHERE collection = ? AND draw AND reviewed {_LISTED} ORDER BY draw"
+        return [row for [row] in self._select(query, collection, json.dumps(list(reviewed)))]
 
     def rows(self, ids: Sequence[int]) -> list[Row]:
         with self._reading() as db:
@@ -172,39 +213,57 @@ class Workspace:
                 if db.execute(update, (basis, row.id, row.stale, row.basis)).rowcount and entities is not None:
                     _set_entities(db, row.id, entities)
 
-    def review(self, row_id: int, entities: Sequence[Entity], basis: str, seen: Sequence[Span] | None) -> None:
+    def review(
+        self, row_id: int, entities: Sequence[Entity], details: Details, basis: str, seen: Sequence[Span] | None
+    ) -> None:
         with self._writing() as db:
             row = only_row(_rows(db, [row_id]), row_id)
             before, after = sorted(spans_of(row.entities)), sorted(spans_of(entities))
             if row.basis is None:
-                raise ConflictError("This text has not been tagged yet. Try again in a moment.")
+                raise ConflictError("This text has not been tagged yet. Try again in a moment.", code="not_tagged_yet")
             if seen is not None and sorted(seen) != before:
-                raise ConflictError("This text's entities have changed since you saw them. Look at them again.")
-            db.execute(
-                "INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?) ON CONFLICT (text) DO UPDATE SET spans = excluded.spans",
-                (key_of(row.text), row.text, json.dumps(after), json.dumps(before)),
-            )
-            for [same] in db.execute("SELECT id FROM rows WHERE text = ?", [row.text]).fetchall():
+                message = "This text's entities have changed since you saw them. Look at them again."
+                raise ConflictError(message, code="text_has_changed")
+            same = db.execute("SELECT id, draw FROM rows WHERE text = ?", [row.text]).fetchall()
+            is_drawn = any(draw for _, draw in same)
+            _store(db, StoredReview(0, row.text, after, before, is_drawn, list(details.items())))
+            for own, _ in same:
                 # The model may be at work on a stale row. `settle` drops its result, since `stale` has risen.
                 update = "UPDATE rows SET reviewed = 1, stale = stale + (stale > 0), basis = ? WHERE id = ?"
-                db.execute(update, (basis, same))
-                _set_entities(db, same, entities)
+                db.execute(update, (basis, own))
+                _set_entities(db, own, entities)
 
     def withdraw(self, text: str) -> None:
         with self._writing() as db:
             db.execute("DELETE FROM reviews WHERE text = ?", [text])
             db.execute("UPDATE rows SET reviewed = 0, stale = stale + 1, basis = NULL WHERE text = ?", [text])
 
-    def reviews(self) -> list[Example]:
-        found = self._select("SELECT text, spans FROM reviews ORDER BY id")
-        return [Example(text, tuple(_spans(spans))) for text, spans in found]
+    def restore(self, review: StoredReview) -> None:
+        with self._writing() as db:
+            _store(db, review)
+            db.execute("UPDATE rows SET reviewed = 1, stale = stale + 1, basis = '' WHERE text = ?", [review.text])
+
+    def reviews(self) -> list[StoredReview]:
+        """The oldest first."""
+        query = "SELECT id, text, spans, predicted, is_held_out, details FROM reviews ORDER BY id"
+        return [
+            StoredReview(number, text, _spans(spans), _spans(predicted), bool(held), list(_details(details).items()))
+            for number, text, spans, predicted, held, details in self._select(query)
+        ]
+
+    def add_models(self, names: Iterable[str], types: Iterable[str]) -> None:
+        """Note a model that uses the workspace. The first one's types are those that later ones must have."""
+        with self._writing() as db:
+            db.executemany("INSERT OR IGNORE INTO models VALUES (?)", ([name] for name in names))
+            if not db.execute("SELECT * FROM types").fetchall():
+                db.executemany("INSERT INTO types VALUES (?)", ([name] for name in types))
 
     def agreement(self) -> Agreement:
         query = "SELECT count(*), total(spans = predicted) FROM (SELECT * FROM reviews ORDER BY id DESC LIMIT ?)"
         (every, agreed), (recent, lately) = (self._select(query, limit)[0] for limit in (-1, RECENT_REVIEWS))
         return Agreement(count=every, agreed=int(agreed), recent=recent, recent_agreed=int(lately))
 
-    def mentions(self, collection: int) -> Iterator[Mention]:
+    def mentions(self, collection: int) -> Iterator[tuple[int, Form]]:
         form = cache(lambda word, name, details: Form.of({"word": word, "entity_group": name} | json.loads(details)))
         return ((row, form(*fields)) for row, *fields in self._of_mentions(collection, "row, word, type, details"))
 
@@ -247,9 +306,21 @@ class Workspace:
             with self._reading("BEGIN IMMEDIATE") as db:
                 yield db
         except sqlite3.OperationalError as error:
-            raise InputError(f"nothing was changed, since this cannot be written: {error}.", self.path) from error
+            message = f"nothing was changed, since this cannot be written: {error}."
+            raise InputError(message, self.path, code="cannot_write") from error
         self.revision += 1
         empty_journal(self.path)
+
+
+def draw_sample(db: sqlite3.Connection, collection: int) -> None:
+    """Draw texts by their hashes, which know nothing of the model. A file that is opened again gets the same ones."""
+    rows = {text: row for row, text in db.execute("SELECT id, text FROM rows WHERE collection = ?", [collection])}
+    drawn = heapq.nsmallest(min(int(SAMPLED_SHARE * len(rows)), MAX_SAMPLE), rows, key=digest_of)
+    db.executemany("UPDATE rows SET draw = ? WHERE id = ?", enumerate(map(rows.get, drawn), 1))
+
+
+def joined(cells: Iterable[str]) -> str:
+    return "\t".join(["", *cells, ""])
 
 
 def empty_journal(path: Path) -> None:
@@ -270,7 +341,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 def only_row(rows: Sequence[Row], row_id: int) -> Row:
     if not rows:
-        raise MissingError(f"There is no row {row_id}. Its collection may have been deleted.")
+        raise MissingError(f"There is no row {row_id}. Its collection may have been deleted.", code="deleted")
     return rows[0]
 
 
@@ -289,12 +360,38 @@ def _rows(db: sqlite3.Connection, ids: Sequence[int]) -> list[Row]:
     entities = _grouped(
         db.execute(f"SELECT row, * FROM mentions WHERE row {_LISTED} ORDER BY row, start, end DESC", listed)
     )
-    query = "SELECT rows.id, number, text, stale, basis, spans FROM rows LEFT JOIN reviews USING (text) WHERE rows.id"
+    columns = "rows.id, number, text, stale, basis, spans, cells, draw, details"
+    query = f"SELECT {columns} FROM rows LEFT JOIN reviews USING (text) WHERE rows.id {_LISTED}"
     found = {
-        row: Row(row, number, text, stale, basis, spans and _spans(spans), entities.get(row, []))
-        for row, number, text, stale, basis, spans in db.execute(f"{query} {_LISTED}", listed)
+        row: Row(
+            row,
+            number,
+            text,
+            stale,
+            basis,
+            spans and _spans(spans),
+            entities.get(row, []),
+            cells.split("\t")[1:-1],
+            draw is not None,
+            _details(details or "[]"),
+        )
+        for row, number, text, stale, basis, spans, cells, draw, details in db.execute(query, listed)
     }
     return [found[row] for row in ids if row in found]
+
+
+def _store(db: sqlite3.Connection, review: StoredReview) -> None:
+    """A review that is changed keeps what the model had at first."""
+    spans, predicted, details = map(json.dumps, (review.spans, review.predicted, review.details))
+    db.execute(
+        """INSERT INTO reviews VALUES (NULL, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT (text) DO UPDATE SET spans = excluded.spans, details = excluded.details""",
+        (key_of(review.text), review.text, spans, predicted, review.is_held_out, details),
+    )
+
+
+def _details(stored: str) -> Details:
+    return {Span(*span): fields for span, fields in json.loads(stored)}
 
 
 def _spans(stored: str) -> list[Span]:

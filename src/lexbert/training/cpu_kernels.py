@@ -47,11 +47,10 @@ def _attention(
     query: Tensor, key: Tensor, value: Tensor, attn_mask: Tensor | None = None, dropout_p: float = 0.0, **options: Any
 ) -> Tensor:
     """With dropout, torch has no fused kernel for a CPU, and falls back to fp32 whatever the precision."""
-    scale = options.get("scale")
-    is_usual = scale is not None and not (options.get("is_causal") or options.get("enable_gqa"))
+    is_usual = options.get("scale") and not (options.get("is_causal") or options.get("enable_gqa"))
     if not (dropout_p and is_usual and attn_mask is not None and attn_mask.is_floating_point()):
         return functional.scaled_dot_product_attention(query, key, value, attn_mask, dropout_p, **options)
-    scores = query * scale @ key.mT
+    scores = query * options["scale"] @ key.mT
     return _dropout(scores.add_(attn_mask.to(scores.dtype)).softmax(dim=-1), dropout_p) @ value
 
 
@@ -61,7 +60,7 @@ def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
         return functional.linear(input, weight, bias)
     rows = input.flatten(end_dim=-2).to(torch.get_autocast_dtype("cpu"))
     padded = functional.pad(rows, (0, 0, 0, -len(rows) % ROW_MULTIPLE))
-    return functional.linear(padded, weight, bias)[: len(rows)].unflatten(0, input.shape[:-1])
+    return functional.linear(padded, weight, bias)[: len(rows)].view(*input.shape[:-1], len(weight))
 
 
 _OWN: dict[Any, Any] = {

@@ -28,8 +28,8 @@ from .settings import Settings
 logger = logging.getLogger(__name__)
 
 DictionarySource = str | os.PathLike[str] | Entry
-Dictionaries = str | os.PathLike[str] | Iterable[DictionarySource]
 Tables = Mapping[str, Sequence[Entry]]  # by name
+Dictionaries = str | os.PathLike[str] | Iterable[DictionarySource] | Tables
 Texts = str | os.PathLike[str] | Iterable[str]
 
 MAX_TYPES = 500
@@ -68,7 +68,10 @@ def read_inputs(
     examples = read_training(train, read)[: settings.max_examples]
     texts = [] if text is None else read_texts(text, field, None if examples else settings.max_examples)
     if not (examples or texts or may_lack_text):
-        raise InputError("There is nothing to learn from. Give labelled sentences as --train, or raw text as --text.")
+        raise InputError(
+            "There is nothing to learn from. Give labelled sentences as --train, or raw text as --text.",
+            code="nothing_to_learn",
+        )
     renamed = spellings(entity_types(examples), known)
     examples = [example.retyped(renamed) for example in examples]
     types = list(dict.fromkeys([*known, *entity_types(examples)]))
@@ -78,7 +81,10 @@ def read_inputs(
     ):  # else a type that the labels lack is not wanted
         types += sorted({*spellings(types_of(listed), types).values()}.difference(types, [UNTYPED]))
         if not types:
-            raise InputError("To label raw text, it takes a dictionary with types. Give one as --lexicon TYPE=FILE.")
+            raise InputError(
+                "To label raw text, it takes a dictionary with types. Give one as --lexicon TYPE=FILE.",
+                code="choose_type",
+            )
     if dev is None:
         examples, scored = split_off_dev(examples, settings.seed, MIN_ENTITIES if known else 0)
     else:
@@ -135,6 +141,8 @@ def split_off_dev(examples: Sequence[Example], seed: int, least: int) -> tuple[l
 
 def read_dictionaries(sources: Dictionaries) -> Tables:
     """Each file is a table under its own name."""
+    if isinstance(sources, Mapping):
+        return sources
     tables = defaultdict(list)
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         if isinstance(source, Entry):
@@ -187,9 +195,13 @@ def add_tables(model: TaggerModel | None, tokenizer: LexBertTokenizer, tables: T
 
 def check_types(types: Collection[str], tables: Tables) -> None:
     if not types:
-        raise InputError("The training sentences have no entities. Check the file, or raise --max-examples.")
+        raise InputError(
+            "The training sentences have no entities. Check the file, or raise --max-examples.", code="no_labels"
+        )
     if (count := len({*types, *types_of(tables)})) > MAX_TYPES:
         raise InputError(
             f"The labels and dictionaries have {count:,} types, and the limit is {MAX_TYPES}. "
-            "If a dictionary's second column is not a type, pass it as TYPE=FILE."
+            "If a dictionary's second column is not a type, pass it as TYPE=FILE.",
+            code="too_many_types",
+            limit=MAX_TYPES,
         )

@@ -77,7 +77,10 @@ def new_tagger(inputs: Inputs, settings: Settings) -> tuple[LexBertForTokenClass
     config = {"v2_repair": settings.v2_repair, "crf": settings.crf, "boundary_loss": settings.boundary_loss}
     if is_lexbert(encoder):
         raise InputError(
-            f"this is a lexbert model, not an encoder. To go on from it, pass --from {settings.encoder}.", encoder
+            f"this is a lexbert model, not an encoder. To go on from it, pass --from {settings.encoder}.",
+            encoder,
+            code="bad_encoder",
+            encoder=settings.encoder,
         )
     try:
         by_character = _reads_by_character(
@@ -87,7 +90,11 @@ def new_tagger(inputs: Inputs, settings: Settings) -> tuple[LexBertForTokenClass
         tokenizer.add_types(sorted(set(types_of(inputs.tables))), entities=False)
         model = LexBertForTokenClassification.from_encoder(encoder, tokenizer, settings.layers, **config)
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot build a model on the encoder {settings.encoder}: {error}") from error
+        raise InputError(
+            f"Cannot build a model on the encoder {settings.encoder}: {error}",
+            code="bad_encoder",
+            encoder=settings.encoder,
+        ) from error
     torch.manual_seed(settings.seed)  # so that the heads start alike, however many markers were drawn before them
     for head in filter(None, (model.classifier, model.edge_classifier)):
         nn.init.normal_(head.weight, std=model.config.encoder_config.initializer_range)

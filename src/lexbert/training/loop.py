@@ -22,6 +22,7 @@ from ..modeling_base import TaggerModel
 from ..spans import batch_by_length
 from ..tagging_read import Labelled
 from .batches import draw_batches
+from .estimates import default_epochs
 from .int8 import Int8Matmul
 from .objectives import Objective
 from .progress import Cancelled, Progress
@@ -71,8 +72,7 @@ class Loop:
         self.batches_per_step = settings.accumulation * accelerator.num_processes
         per_step = settings.batch_size * self.batches_per_step
         steps = math.ceil(len(data.dataset.tokens) / per_step)
-        # By default three epochs, or for a small corpus up to twenty, to reach 250 steps.
-        epochs = settings.epochs or min(max(3, math.ceil(250 / steps)), 20)
+        epochs = settings.epochs or default_epochs(steps)
         lead_in = [] if data.lead_in is None else [math.ceil(len(data.lead_in.tokens) / per_step)]
         self.ends = list(accumulate([0, *lead_in, *[steps] * epochs]))  # the steps after each number of epochs
         self.epochs, self.steps = len(self.ends) - 1, self.ends[-1]

@@ -11,6 +11,7 @@ from ..tagging_read import Labelled, Tokens
 
 PUSH = 0.044  # for each token, as a root mean square. Over 512 tokens, the push has a length of 1
 SECOND_PASS_FROM = 0.5  # this share of the steps
+MEAN_PASSES = 2 - SECOND_PASS_FROM
 
 
 class Objective(nn.Module):

@@ -121,7 +121,10 @@ def _check_amount(examples: Sequence[Example], types: Collection[str], has_label
     if len(found) < (1 if has_labels else MIN_ENTRIES):
         raise InputError(
             f"The dictionary matches too little of the text to learn from: {len(found)} of its entries occur there, "
-            f"which is too few. {advice}"
+            f"which is too few. {advice}",
+            code="too_few_names",
+            found=len(found),
+            needed=1 if has_labels else MIN_ENTRIES,
         )
     logger.info("%d entries occur in the text, in %d of its %d pieces.", len(found), matched, len(examples))
     if few := [f"{name} ({counts[name]})" for name in types if counts[name] < MIN_ENTRIES]:

@@ -78,7 +78,9 @@ def from_verdicts(run: Run, inputs: Inputs, start: Start) -> Trained:
         texts = short_list.choose_texts(inputs.texts, model, tokenizer, settings.seed)
         encoded = digest, short_list.encode(run, model, tokenizer, texts)
     if not encoded:
-        raise InputError("This copy of the model lacks the text that it learned from. Give that as --text.")
+        raise InputError(
+            "This copy of the model lacks the text that it learned from. Give that as --text.", code="nothing_to_learn"
+        )
     trained = _learn_head(run, inputs, model, tokenizer, encoded, checks=False)
     start.take_later_edits()
     return trained

@@ -114,7 +114,12 @@ def learn_head(
     run: Run, text: EncodedText, scheme: TagScheme, known: Known, refused: TokenSpans, stage: str = "Learning"
 ) -> Head:
     if not len(known):
-        raise InputError("No word of the dictionary is in the text. Add some that are, and train again.")
+        raise InputError(
+            "No word of the dictionary is in the text. Add some that are, and train again.",
+            code="too_few_names",
+            found=0,
+            needed=1,
+        )
     total = rounds_for(text, known) + 1
     for done, head in enumerate(self_train(text, scheme, known, refused, run.settings.seed), 1):  # noqa: B007
         run.report(Progress(stage, done, total))

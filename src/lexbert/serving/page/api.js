@@ -29,9 +29,7 @@ async function send(route, query = {}, body = undefined) {
     return send(route, query, body);
   }
   if (reply.ok) return reply;
-  /** @type {{ error: string }} */
-  const { error } = await reply.json().catch(() => ({ error: `${reply.status} ${reply.statusText}` }));
-  throw new HttpError(error, reply.status);
+  throw new HttpError(await reply.json().catch(() => ({})));
 }
 
 /**

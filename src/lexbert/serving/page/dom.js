@@ -1,13 +1,16 @@
 // Finding and building elements. A string always becomes text, never HTML.
 
-import { errorMessage } from "./errors.js";
+/** @import { Coded } from "./types.js" */
+
+import { errorMessage, HttpError, worded } from "./errors.js";
 import { t, translate } from "./words.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Child Empty values, except 0, are left out. */
 /** @typedef {Child | Child[]} Content */
 /** @typedef {string | [value: string | number, label: string]} Choice An option of a `<select>`. */
 
-const TYPING_PAUSE_MS = 250;
+export const TYPING_PAUSE_MS = 250;
+export const MAX_REMARKS = 5;
 
 /**
  * The first match of the selector. Throws if there is none, or if it is of another class.
@@ -83,10 +86,35 @@ export function refill(element, ...children) {
 }
 
 /**
- * @param {string} label
- * @param {() => unknown} onclick
+ * The action, which does nothing while an earlier call of it is still at work.
+ * @param {() => unknown} action
  */
-export const linkButton = (label, onclick) => h("button.link", { type: "button", onclick }, label);
+export function oneAtATime(action) {
+  let isRunning = false;
+  return async () => {
+    if (isRunning) return;
+    isRunning = true;
+    try {
+      await action();
+    } finally {
+      isRunning = false;
+    }
+  };
+}
+
+/**
+ * @param {Content} label
+ * @param {() => unknown} action
+ * @param {"" | "primary" | "link" | "danger"} [className]
+ */
+export const button = (label, action, className = "") =>
+  h("button", { type: "button", className, onclick: oneAtATime(action) }, label);
+
+/** @type {(label: string, action: () => unknown) => HTMLButtonElement} */
+export const linkButton = (label, action) => button(label, action, "link");
+
+/** @type {(selector: string, action: () => unknown) => void} */
+export const onPress = (selector, action) => $(selector).addEventListener("click", oneAtATime(action));
 
 /**
  * @param {HTMLSelectElement} select
@@ -180,15 +208,24 @@ export function setOutcome(dialog, { content = [], error, isBusy = false }) {
   // Inserting the same elements again would reset the scroll position.
   if (shownOutcomes.get(dialog) !== content) fill($(".outcome", dialog), content);
   shownOutcomes.set(dialog, content);
-  $(".error", dialog).textContent = error ? errorMessage(error) : "";
+  const isQuestion = error instanceof HttpError && error.isQuestion;
+  $(".problem", dialog).textContent = error ? errorMessage(error) : "";
+  $(".problem", dialog).className = `problem ${isQuestion ? "question" : "error"}`;
   find(HTMLButtonElement, ".primary", dialog).disabled = isBusy;
 }
 
-/** Shows a message at the foot of the page, until the next click on a button or link. */
-export function showMessage(message = "", isError = false) {
-  const element = $("#message");
-  element.textContent = message;
-  element.className = isError ? "error" : "";
+/**
+ * Shows a message at the foot of the page, until the next click on a button or link.
+ * @param {Content} message
+ * @param {"" | "error" | "question"} [className]
+ */
+export function showMessage(message, className = "") {
+  fill($("#message"), message).className = className;
+}
+
+/** @param {Coded[]} [remarks] */
+export function showRemarks(remarks = []) {
+  if (remarks.length) showMessage(remarks.slice(0, MAX_REMARKS).map(worded).join(" "), "question");
 }
 
 export function translatePage() {

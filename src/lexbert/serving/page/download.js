@@ -1,32 +1,17 @@
-// The Download view: the tagged file, the reviews, and the commands that retrain the model.
+// The Download view: the user's file with its entities.
 
 import { call, download } from "./api.js";
-import { $, find, findAll } from "./dom.js";
-import { currentCollection, poll, workspace } from "./state.js";
+import { $, findAll, oneAtATime, onPress } from "./dom.js";
+import { currentCollection, navigate, poll, stemOf, titleOf } from "./state.js";
 import { t } from "./words.js";
 
 const formatButtons = findAll(HTMLButtonElement, "#formats [value]");
-const reviewsButton = find(HTMLButtonElement, "#reviews");
 let isWriting = false;
 
-/** How often the model agreed with the reviews. Empty if there are none. */
-export function agreementText() {
-  const { count, agreed, recent, recent_agreed } = workspace.reviews;
-  return [count && t.agreement(agreed, count), count > recent && t.lately(recent_agreed, recent)]
-    .filter(Boolean)
-    .join(" ");
-}
-
 export function refresh() {
-  const collection = currentCollection();
-  const isTagging = Boolean(collection?.stale);
-  $("#results").hidden = !collection;
+  const isTagging = Boolean(currentCollection()?.stale);
   for (const button of formatButtons) button.disabled = isWriting || isTagging;
   $("#download-note").textContent = isWriting ? t.writing : isTagging ? t.stillTagging : "";
-  $("#export-note").hidden = !workspace.is_export;
-  $("#review-score").textContent = agreementText() || t.noReviews;
-  reviewsButton.disabled = !workspace.reviews.count;
-  $("#commands").textContent = workspace.commands.join("\n");
 }
 export const show = refresh;
 
@@ -34,21 +19,22 @@ export const show = refresh;
 async function downloadTagged(format) {
   const collection = currentCollection();
   if (!collection) return;
-  const fileName = `${collection.name.replace(/\.\w+$/, "")}.tagged.${format}`;
   isWriting = true;
   refresh();
   try {
-    await download(fileName, `collections/${collection.id}/download`, { format });
+    const query = { format, link: true };
+    await download(`${stemOf(collection)}.tagged.${format}`, `collections/${collection.id}/download`, query);
   } finally {
     isWriting = false;
     refresh();
   }
 }
 
-for (const button of formatButtons) button.onclick = () => downloadTagged(button.value);
-reviewsButton.onclick = () => download("reviews.jsonl", "reviews");
-$("#delete").onclick = async () => {
+for (const button of formatButtons) button.onclick = oneAtATime(() => downloadTagged(button.value));
+onPress("#delete", async () => {
   const collection = currentCollection();
-  if (!collection || !confirm(t.reallyDelete(collection.name))) return;
-  await call(`DELETE collections/${collection.id}`).then(poll);
-};
+  if (!collection || !confirm(t.reallyDelete(titleOf(collection)))) return;
+  await call(`DELETE collections/${collection.id}`);
+  await poll();
+  navigate("texts", { collection: "" });
+});

@@ -3,8 +3,8 @@
 /** @import { Entry, LexiconChange, NewEntry, Strength } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, fill, find, formValues, h, onTyping, setOutcome } from "./dom.js";
-import { previewEdit } from "./preview.js";
+import { $, fill, find, formValues, h, onTyping, setOutcome, showRemarks } from "./dom.js";
+import { previewInParts } from "./preview.js";
 import { currentCollection, poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
@@ -103,7 +103,8 @@ function changeInForm() {
   if (!added.word || !added.type) return null;
   const types = [...workspace.types, ...workspace.lexicon_types];
   const isKnown = types.some((type) => type.toLowerCase() === added.type.toLowerCase());
-  if (!isKnown && !added.new_type) throw new Error(t.unknownType(added.type, workspace.types));
+  if (!isKnown && !added.new_type && !added.type.startsWith("cue:"))
+    throw new Error(t.unknownType(added.type, workspace.types));
   // If only the strength changes, the old entry is not removed: removing a block would delete the word's ids too.
   const isReplaced = old && FIELDS_BUT_STRENGTH.some((key) => (old[key] || "") !== (added[key] || ""));
   return { remove: isReplaced ? [old] : [], add: [added] };
@@ -143,7 +144,7 @@ async function showPreview() {
     }
     const change = changeInForm();
     if (!change) return setOutcome(dialog, {});
-    for await (const { content, hasAllReviews } of previewEdit(change)) {
+    for await (const { content, hasAllReviews } of previewInParts((query) => call("POST preview", query, change))) {
       if (!isCurrent()) return;
       setOutcome(dialog, { content, isBusy: !hasAllReviews });
       if (hasAllReviews && document.activeElement === title) $("#apply").focus();
@@ -157,14 +158,9 @@ form.onsubmit = async (event) => {
   event.preventDefault();
   try {
     const change = changeInForm();
-    if (!change) {
-      // `required` accepts a value of only spaces.
-      for (const field of [fields.word, fields.type]) field.value = field.value.trim();
-      form.reportValidity();
-      return;
-    }
+    if (!change) throw new Error(t.onlySpaces); // which `required` accepts
     setBusy("");
-    await call("PATCH lexicon", {}, change);
+    showRemarks((await call("PATCH lexicon", {}, change)).remarks);
   } catch (error) {
     return setOutcome(dialog, { error });
   }

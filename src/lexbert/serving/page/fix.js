@@ -3,13 +3,14 @@
 /** @import { Entity } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, fill, find, findAll, formValues, h, latestOnly } from "./dom.js";
-import { identityLabel, mark } from "./spans.js";
+import { $, button, fill, find, findAll, formValues, h, latestOnly } from "./dom.js";
+import { CONTEXTS, identityLabel, mark } from "./spans.js";
 import { workspace } from "./state.js";
 import { t } from "./words.js";
 
-/** @typedef {"tag" | "nest" | "delete" | "curated" | "force" | "block"} Action The value of one of the buttons. */
-/** @typedef {{ action: Action | undefined, type: string }} Correction It has no action if the user cancelled. */
+/** @typedef {"tag" | "nest" | "delete" | "curated" | "force" | "block" | "concept" | "context" | "cue"} Action The value of one of the buttons. */
+/** @typedef {{ action: Action | undefined, type: string, kinds: string[] }} Correction
+ * It has no action if the user cancelled. `kinds` are those of the context, or the one of the cue. */
 
 /** @type {Record<string, Action>} */
 const SHORTCUTS = {
@@ -21,6 +22,7 @@ const SHORTCUTS = {
   KeyA: "curated",
   KeyF: "force",
   KeyB: "block",
+  KeyI: "concept",
 };
 const MARGIN_PX = 8;
 
@@ -56,6 +58,8 @@ export function askForCorrection({ word, range, entity, replaced, canNest }) {
   actionButton("delete").hidden = !entity;
   actionButton("nest").hidden = !canNest;
   actionButton("curated").hidden = !workspace.takes_evidence;
+  actionButton("concept").hidden = !(entity && workspace.has_ids);
+  drawContext(entity);
   showEntries(word);
   CSS.highlights?.set("chosen", new Highlight(range));
   dialog.showModal();
@@ -66,13 +70,34 @@ export function askForCorrection({ word, range, entity, replaced, canNest }) {
   });
 }
 
-/** @param {Action} [action] */
-function finish(action) {
+/**
+ * An entity can be given another context here, and any other word can be made a cue.
+ * @param {Entity} [entity]
+ */
+function drawContext(entity) {
+  const own = entity?.context ?? [];
+  const toggles = [...new Set([...Object.keys(CONTEXTS), ...own])].map((kind) => {
+    const kinds = own.includes(kind) ? own.filter((each) => each !== kind) : [...own, kind];
+    const toggle = button(CONTEXTS[kind] ?? kind, () => finish("context", kinds));
+    return Object.assign(toggle, { ariaPressed: String(own.includes(kind)) });
+  });
+  const cues = Object.entries({ ...CONTEXTS, pseudo: t.noCue }).map(([kind, label]) =>
+    button(label, () => finish("cue", [kind])),
+  );
+  fill($("#fix-context"), entity && workspace.cue_types.includes(entity.entity_group) && [t.context, ...toggles]);
+  fill($("#fix-cue"), !entity && workspace.cue_types.length > 0 && [t.asCue, ...cues]);
+}
+
+/**
+ * @param {Action} [action]
+ * @param {string[]} [kinds]
+ */
+function finish(action, kinds = []) {
   lastType = formValues(form).type ?? "";
   CSS.highlights?.delete("chosen");
   dialog.close();
   getSelection()?.removeAllRanges();
-  resolveCorrection({ action, type: lastType });
+  resolveCorrection({ action, type: lastType, kinds });
 }
 
 /** @param {string} word */
@@ -110,10 +135,10 @@ dialog.onkeydown = (event) => {
   if (event.key === "Enter" && event.target instanceof HTMLButtonElement) return;
   const action = SHORTCUTS[event.code];
   const digit = event.code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1];
-  const button = action && !actionButton(action).hidden ? actionButton(action) : undefined;
+  const pressed = action && !actionButton(action).hidden ? actionButton(action) : undefined;
   const radio = digit ? findAll(HTMLInputElement, "input", dialog)[Number(digit) - 1] : undefined;
-  if (button || radio) event.preventDefault();
+  if (pressed || radio) event.preventDefault();
   if (event.repeat) return;
   radio?.focus();
-  (button ?? radio)?.click();
+  (pressed ?? radio)?.click();
 };

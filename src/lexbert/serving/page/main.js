@@ -5,22 +5,30 @@
 import { call } from "./api.js";
 import * as counts from "./counts.js";
 import * as dictionary from "./dictionary.js";
-import { $, fill, find, findAll, h, setOptions, showMessage, translatePage } from "./dom.js";
+import { $, fill, find, findAll, h, onPress, setOptions, showMessage, translatePage } from "./dom.js";
 import * as download from "./download.js";
-import { errorMessage, OfflineError } from "./errors.js";
+import { errorMessage, OfflineError, worded } from "./errors.js";
+import * as ids from "./ids.js";
+import * as model from "./model.js";
+import * as names from "./names.js";
 import * as open from "./open.js";
+import * as reviews from "./reviews.js";
+import * as start from "./start.js";
 import {
   currentCollection,
   events,
   hashFor,
   hashParams,
+  hasModel,
   isLoaded,
   navigate,
   poll,
   pollError,
+  titleOf,
   workspace,
 } from "./state.js";
 import * as texts from "./texts.js";
+import { drawTraining } from "./training.js";
 import { language, t } from "./words.js";
 
 /**
@@ -30,27 +38,41 @@ import { language, t } from "./words.js";
  */
 
 /** @type {Record<string, View>} */
-const VIEWS = { open, texts, counts, dictionary, download };
-const VIEWS_OF_A_COLLECTION = ["texts", "counts"];
+const VIEWS = { start, open, texts, names, ids, counts, dictionary, reviews, model, download };
+const VIEWS_OF_A_COLLECTION = ["texts", "names", "ids", "counts", "download"];
 const PAUSE_FACTOR = 3; // so that refreshing takes at most a quarter of the server's time while it tags
 
 const collectionSelect = find(HTMLSelectElement, "#collection");
+/** @type {string | null} */
+let shownModel = null;
 let shown = ""; // the view and the collection on the screen
 let dismissedRevision = 0; // the dictionary's revision when the user hid the note about the last edit
 let isRefreshing = false;
 let needsRefresh = false;
 
 /** @param {string} view */
-const isAvailable = (view) => !VIEWS_OF_A_COLLECTION.includes(view) || Boolean(currentCollection());
+function isAvailable(view) {
+  if (view === "start") return Boolean(workspace.projects);
+  if (view === "ids" && !workspace.has_ids) return false;
+  return hasModel() && (!VIEWS_OF_A_COLLECTION.includes(view) || Boolean(currentCollection()));
+}
 
 function currentView() {
-  const view = Object.keys(VIEWS).find((name) => name === hashParams().view) ?? "texts";
-  return isAvailable(view) ? view : "open";
+  const wanted = Object.keys(VIEWS).find((name) => name === hashParams().view) ?? "texts";
+  return [wanted, "texts", "open"].find(isAvailable) ?? "start";
+}
+
+/** The ids of collections and rows mean something else in another project, so the page starts afresh. */
+function reloadForAnotherProject() {
+  const isAnother = shownModel !== null && shownModel !== workspace.model;
+  shownModel = hasModel() ? workspace.model : null;
+  if (isAnother) location.replace(location.pathname);
+  return isAnother;
 }
 
 /** @param {boolean} hasUrlChanged */
 async function render(hasUrlChanged) {
-  if (!isLoaded()) return;
+  if (!isLoaded() || reloadForAnotherProject()) return;
   const view = currentView();
   const id = currentCollection()?.id;
   // Without an id in the URL, this tab would switch to any collection that another tab adds.
@@ -58,7 +80,7 @@ async function render(hasUrlChanged) {
   drawFrame(view);
   const isNew = shown !== `${view} ${id}`;
   shown = `${view} ${id}`;
-  if (isNew) for (const old of ["#rows", "#rows-pager", "#counts-table", "#suggestions"]) fill($(old));
+  if (isNew) for (const old of findAll(HTMLElement, ".drawn")) fill(old);
   await (isNew || hasUrlChanged ? VIEWS[view]?.show() : refresh());
 }
 
@@ -82,8 +104,8 @@ async function refresh() {
 
 /** @param {string} view */
 function drawFrame(view) {
-  document.title = `lexbert: ${workspace.model}`;
-  $("#model").textContent = workspace.model;
+  document.title = workspace.model ? `lexbert: ${workspace.model}` : "lexbert";
+  $("#model-name").textContent = workspace.model;
   for (const name of Object.keys(VIEWS)) {
     const link = find(HTMLAnchorElement, `nav [data-view=${name}]`);
     link.href = hashFor(name);
@@ -94,12 +116,14 @@ function drawFrame(view) {
   fill($("#types"), ...workspace.types.map((value) => h("option", { value })));
   drawLastEdit();
   const collection = currentCollection();
-  $("#collection-bar").hidden = view === "open" || !collection;
+  const isDeleted = hasModel() && !collection && Boolean(hashParams().collection);
+  $("#deleted").textContent = isDeleted ? worded({ code: "deleted" }) : "";
+  $("#collection-bar").hidden = view === "open" || view === "start" || !collection;
   if (!collection) return;
   const { id, size, stale, reviewed } = collection;
   setOptions(
     collectionSelect,
-    workspace.collections.map((each) => [each.id, each.name]),
+    workspace.collections.map((each) => [each.id, titleOf(each)]),
     id,
   );
   const progress = find(HTMLProgressElement, "#progress");
@@ -107,14 +131,15 @@ function drawFrame(view) {
   progress.max = size;
   progress.value = size - stale;
   $("#progress-text").textContent = stale ? t.tagging(size - stale, size) : t.size(size, reviewed);
-  $("#agreement").textContent = download.agreementText();
+  $("#agreement").textContent = reviews.agreementText();
 }
 
 /** @param {EditSummary} edit */
-function editText({ word, type, strength, removed, count, is_table }) {
-  if (is_table) return removed ? `${word} · ${t.removed}` : word;
-  const first = removed ? `${word} · ${t.removed} ${type}`.trim() : `${word} · ${t[strength]} ${type}`;
-  return first + (count > 1 ? t.andMore(count - 1) : "");
+function editText({ word, type, strength, action, count, is_table }) {
+  if (is_table) return action === "remove table" ? `${word} · ${t.removed}` : word;
+  const what = action === "reject" ? t.rejected : action === "remove" ? t.removed : t[strength];
+  const subject = type.startsWith("cue:") ? t.cue : type;
+  return `${word} · ${what} ${subject}`.trim() + (count > 1 ? t.andMore(count - 1) : "");
 }
 
 function drawLastEdit() {
@@ -125,20 +150,29 @@ function drawLastEdit() {
   $("#undo").textContent = undone && last_edit ? t.undoEarlier(editText(last_edit)) : t.undo;
 }
 
-/** @param {MouseEvent} event */
-function clearMessage({ target }) {
-  if (target instanceof Element && target.closest("button, a")) showMessage("");
+/**
+ * The second click of a double click would press whatever button has taken the place of the first.
+ * @param {MouseEvent} event
+ */
+function beforeClick(event) {
+  const control = event.target instanceof Element && event.target.closest("button, a");
+  if (!control) return;
+  if (event.detail > 1 && control.matches("button:not(.pager *)")) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else showMessage("");
 }
 
 events.addEventListener("change", () => render(false));
 events.addEventListener("poll", () => {
-  $("#offline").textContent = pollError || (workspace.problem ? t.stopped(workspace.problem) : "");
+  $("#offline").textContent = pollError || (workspace.coded_problem ? t.stopped(worded(workspace.coded_problem)) : "");
+  drawTraining();
 });
 addEventListener("hashchange", () => render(true));
 addEventListener("focus", poll);
-addEventListener("click", clearMessage, { capture: true });
+addEventListener("click", beforeClick, { capture: true });
 addEventListener("unhandledrejection", ({ reason }) => {
-  if (!(reason instanceof OfflineError)) showMessage(errorMessage(reason), true); // the poll reports being offline
+  if (!(reason instanceof OfflineError)) showMessage(errorMessage(reason), "error"); // the poll reports being offline
   poll();
 });
 for (const button of findAll(HTMLElement, ".cancel")) button.onclick = () => button.closest("dialog")?.close();
@@ -147,7 +181,18 @@ $("#hide-edit").onclick = () => {
   dismissedRevision = workspace.lexicon_revision;
   drawLastEdit();
 };
-$("#undo").onclick = () => call("POST lexicon/undo").then(poll);
+onPress("#undo", () => call("POST lexicon/undo").then(poll));
+onPress("#language", () => {
+  localStorage.setItem("language", language === "zh" ? "en" : "zh");
+  location.reload();
+});
+// A file that is dropped beside its target would replace the page.
+for (const type of ["dragover", "drop"]) {
+  document.body.addEventListener(
+    type,
+    (event) => event instanceof DragEvent && event.dataTransfer?.types.includes("Files") && event.preventDefault(),
+  );
+}
 
 document.documentElement.lang = language;
 translatePage();

@@ -1,7 +1,9 @@
 // The first view: pasting texts, or opening a file of them.
 
+/** @import { TextsQuery } from "./types.js" */
+
 import { call } from "./api.js";
-import { $, fill, find } from "./dom.js";
+import { $, fill, find, h, onPress } from "./dom.js";
 import { describeFile, labelledSelect, onFileChosen, openFileDialog } from "./files.js";
 import { beforeAndAfter } from "./preview.js";
 import { navigate, poll, workspace } from "./state.js";
@@ -29,10 +31,10 @@ export function show() {
 
 /**
  * @param {File} file
- * @param {{ sheet?: string, field?: string }} [choices]
+ * @param {TextsQuery} query
  */
-async function addCollection(file, choices) {
-  const { id } = await call("POST collections", { name: file.name, ...choices }, file);
+async function addCollection(file, query) {
+  const { id } = await call("POST collections", query, file);
   await poll();
   navigate("texts", { collection: id });
 }
@@ -50,25 +52,47 @@ async function whileReading(file, action) {
   });
 }
 
-/** @param {string} text */
+/**
+ * Cells that are copied from a spreadsheet have tabs between them, in every row.
+ * @param {string} text
+ */
 async function addText(text) {
   if (!text.trim()) throw new Error(t.pasteFirst);
-  const file = new File([text], `${t.pasted} ${new Date().toLocaleString("sv")}`); // Swedish dates are year-month-day
-  await whileReading(file, () => addCollection(file));
+  const lines = text.split("\n").filter((line) => line.trim());
+  const isTable = 2 * lines.filter((line) => line.includes("\t")).length > lines.length;
+  const name = `${t.pasted} ${new Date().toLocaleString("sv")}`; // Swedish dates are year-month-day
+  const file = new File([text], isTable ? `${name}.tsv` : name);
+  await openFile(file, () => {
+    if (textarea.value === text) textarea.value = "";
+    saveDraft();
+  });
 }
 
-/** @param {File} file */
-async function openFile(file) {
+/** @type {(file: File, onAdded?: () => void) => Promise<void>} */
+const openFile = (file, onAdded) =>
+  whileReading(file, () => askAboutTexts(file, t.openTable, (query) => addCollection(file, query).then(onAdded)));
+
+/**
+ * For a table, asks for the sheet, the header and the column, and shows the texts that the server then reads.
+ * @param {File} file
+ * @param {string} acceptLabel
+ * @param {(query: TextsQuery) => Promise<unknown>} accept
+ */
+export async function askAboutTexts(file, acceptLabel, accept) {
   const description = await describeFile(file);
-  if (!description.rows.length && description.sheets.length < 2) return addCollection(file);
+  if (!description.rows.length && description.sheets.length < 2) return void (await accept({ name: file.name }));
   openFileDialog(file, description, {
-    acceptLabel: t.openTable,
+    acceptLabel,
     controls({ columns, rows, field }) {
       const lengths = columns.map((_, index) => rows.reduce((sum, cells) => sum + (cells[index]?.length ?? 0), 0));
       const longest = columns[lengths.indexOf(Math.max(...lengths))];
       return labelledSelect("field", t.textColumn, columns, field && columns.includes(field) ? field : longest);
     },
-    accept: ({ sheet, field }) => addCollection(file, { sheet, field }),
+    async preview(choices) {
+      const { size, texts = [] } = await call("POST collections", { name: file.name, ...choices, dry_run: true }, file);
+      return [h("p", {}, t.textsRead(size ?? 0)), ...texts.map((text) => h("p.quiet", {}, text))];
+    },
+    accept: (choices) => accept({ name: file.name, ...choices }),
   });
 }
 
@@ -82,13 +106,6 @@ function saveDraft() {
 
 textarea.value = sessionStorage.getItem("draft") ?? "";
 textarea.oninput = saveDraft;
-tagButton.onclick = async () => {
-  const text = textarea.value;
-  await addText(text);
-  if (textarea.value === text) textarea.value = "";
-  saveDraft();
-};
-$("#example").onclick = () => addText(EXAMPLES[workspace.types.includes("DRUG") ? "medical" : "other"]);
-onFileChosen($("#choose-texts"), find(HTMLInputElement, "#texts-file"), (file) =>
-  whileReading(file, () => openFile(file)),
-);
+onPress("#tag", () => addText(textarea.value));
+onPress("#example", () => addText(EXAMPLES[workspace.types.includes("DRUG") ? "medical" : "other"]));
+onFileChosen($("#choose-texts"), find(HTMLInputElement, "#texts-file"), openFile, $("#open"));

@@ -5,11 +5,15 @@
 
 import { h } from "./dom.js";
 import { workspace } from "./state.js";
+import { t } from "./words.js";
 
 const GOLDEN_ANGLE = 137; // hues this far apart keep neighbouring types distinct
 
 /** @type {WeakMap<Element, Entity>} */
 const markedEntities = new WeakMap();
+
+/** @param {number} index */
+export const hueOf = (index) => String((45 + GOLDEN_ANGLE * index) % 360);
 
 /**
  * A `<mark>` in the type's colour. A type that entities cannot have gets none.
@@ -19,18 +23,24 @@ const markedEntities = new WeakMap();
 export function mark(type, ...children) {
   const element = h("mark", {}, ...children);
   const index = workspace.types.indexOf(type);
-  if (index >= 0) element.style.setProperty("--hue", String((45 + GOLDEN_ANGLE * index) % 360));
+  if (index >= 0) element.style.setProperty("--hue", hueOf(index));
   return element;
 }
 
 /**
- * The standard name and the id, as in "= aspirin B01". Empty if there is neither.
- * @param {Pick<Entity, "word" | "id" | "ids" | "name">} entity
+ * The standard name and the id, as in "= aspirin B01", or with "≈" if the linker guessed them. Empty if there is neither.
+ * @param {Pick<Entity, "word" | "id" | "ids" | "name" | "names" | "link_score">} entity
  */
-export function identityLabel({ word, id, ids, name }) {
-  const label = [name !== word && name, id ?? ids?.join(" / ")].filter(Boolean).join(" ");
-  return label && `= ${label}`;
+export function identityLabel({ word, id, ids, name, names, link_score }) {
+  const label = [name !== word && (name ?? names?.join(" / ")), id ?? ids?.join(" / ")].filter(Boolean).join(" ");
+  return label && `${link_score ? "≈" : "="} ${label}`;
 }
+
+/** @type {Record<string, string>} */
+export const CONTEXTS = { denied: t.denied, uncertain: t.uncertain, other: t.someoneElses };
+
+/** @param {string[]} [kinds] */
+export const contextLabel = (kinds = []) => kinds.map((kind) => `(${CONTEXTS[kind] ?? kind})`).join(" ");
 
 /**
  * A paragraph with a `<mark>` for each entity, nested as the entities are. Its text content is exactly `text`.
@@ -61,7 +71,12 @@ export function markedText(text, entities, withScores = false) {
  */
 function entityMark(entity, withScore) {
   const element = mark(entity.entity_group);
-  const facts = [entity.entity_group, withScore && entity.score.toFixed(2), identityLabel(entity)];
+  const facts = [
+    entity.entity_group,
+    withScore && entity.score.toFixed(2),
+    identityLabel(entity),
+    contextLabel(entity.context),
+  ];
   element.dataset.facts = facts.filter(Boolean).join(" ");
   markedEntities.set(element, entity);
   return element;

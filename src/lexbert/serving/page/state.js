@@ -1,37 +1,48 @@
 // Shared state: the server's workspace, which every tab polls, and this tab's view, which is in its URL's hash.
 
-/** @import { Workspace } from "./types.js" */
+/** @import { Collection, Workspace } from "./types.js" */
 
 import { call } from "./api.js";
+import { errorMessage } from "./errors.js";
 
-const TAGGING_POLL_MS = 400;
+const BUSY_POLL_MS = 400;
 const IDLE_POLL_MS = 1500;
 
 /**
- * The latest reply to `GET /workspace`. It is empty until the first one arrives.
+ * What the workspace is while the server has no model.
  * @type {Workspace}
  */
-export const workspace = {
+const EMPTY = {
+  model: null,
+  projects: null,
+  max_file_bytes: Infinity,
+  training: null,
+  has_candidate: false,
+  has_previous: false,
+  learns_in_seconds: false,
+  cannot_learn: null,
   revision: 0,
   lexicon_revision: 0,
-  model: "",
   file: "",
   types: [],
   lexicon_types: [],
+  cue_types: [],
+  has_ids: false,
   takes_evidence: false,
   collections: [],
-  problem: null,
+  coded_problem: null,
   reviews: { count: 0, agreed: 0, recent: 0, recent_agreed: 0 },
-  is_export: false,
-  commands: [],
-  max_file_bytes: Infinity,
   last_edit: null,
   undone: null,
 };
 
-export const isLoaded = () => workspace.revision > 0;
+/** The latest reply to `GET /workspace`. */
+export const workspace = { ...EMPTY };
 
-/** Fires "change" when the workspace has changed, and "poll" after every poll. */
+export const isLoaded = () => lastAnswered > 0;
+export const hasModel = () => workspace.revision > 0;
+
+/** Fires "change" when more has changed than the progress of training, and "poll" after every poll. */
 export const events = new EventTarget();
 
 /** Why the last poll failed, or empty if it did not. */
@@ -39,37 +50,53 @@ export let pollError = "";
 
 let timer = 0;
 let lastReply = "";
+let lastAsked = 0;
+let lastAnswered = 0;
 
 /** Fetches the workspace now, and schedules the next poll. After it, `workspace` is at least as new as the call. */
 export async function poll() {
   try {
-    update(await call("GET workspace"));
+    update(++lastAsked, await call("GET workspace"));
     pollError = "";
   } catch (error) {
-    pollError = error instanceof Error ? error.message : String(error);
+    pollError = errorMessage(error);
     lastReply = ""; // the next reply then counts as a change, so the view repeats any request that failed
   }
   events.dispatchEvent(new Event("poll"));
   clearTimeout(timer);
-  const isTagging = !pollError && workspace.collections.some((each) => each.stale);
-  timer = setTimeout(poll, isTagging ? TAGGING_POLL_MS : IDLE_POLL_MS);
+  const isBusy = !pollError && (isTraining() || workspace.collections.some((each) => each.stale));
+  timer = setTimeout(poll, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
 }
 
-/** @param {Workspace} reply */
-function update(reply) {
-  if (reply.revision < workspace.revision) return; // replies can arrive out of order
-  Object.assign(workspace, reply);
-  const hasChanged = lastReply !== JSON.stringify(reply);
-  lastReply = JSON.stringify(reply);
+/**
+ * @param {number} number That of the request, since replies can arrive out of order.
+ * @param {Partial<Workspace>} reply
+ */
+function update(number, reply) {
+  if (number < lastAnswered) return;
+  lastAnswered = number;
+  Object.assign(workspace, EMPTY, reply);
+  const thisReply = JSON.stringify({ ...reply, training: isTraining() });
+  const hasChanged = lastReply !== thisReply;
+  lastReply = thisReply;
   if (hasChanged) events.dispatchEvent(new Event("change"));
 }
 
+export const isTraining = () => Boolean(workspace.training && !workspace.training.failure);
+
 export const hashParams = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-/** The collection in the URL, or else the newest, if there is any. */
+/** The collection in the URL, or the newest if it names none. Once it is deleted, no other takes its place unasked. */
 export function currentCollection() {
-  return workspace.collections.find((each) => String(each.id) === hashParams().collection) ?? workspace.collections[0];
+  const { collection } = hashParams();
+  return workspace.collections.find((each) => !collection || String(each.id) === collection);
 }
+
+/** @param {Collection} collection */
+export const titleOf = ({ name, sheet }) => (sheet ? `${name} · ${sheet}` : name);
+
+/** @param {Collection} collection What the names of its downloads start with. */
+export const stemOf = ({ name, sheet }) => name.replace(/\.\w+$/, "") + (sheet ? `-${sheet}` : "");
 
 /**
  * The URL hash of a view of the current collection.

@@ -1,13 +1,28 @@
 // The Texts view: the rows of a collection, and correcting them by mouse or by keyboard.
 
 /** @import { Choice } from "./dom.js" */
-/** @import { Row, Span, TypedSpan } from "./types.js" */
+/** @import { Detail, Entity, Review, Row, Span, TypedSpan } from "./types.js" */
 
 import { call } from "./api.js";
-import { $, drawPager, fill, find, formValues, h, latestOnly, linkButton, onTyping, setOptions } from "./dom.js";
+import { askForConcept, saveMeaning } from "./concepts.js";
+import {
+  $,
+  button,
+  drawPager,
+  fill,
+  find,
+  formValues,
+  h,
+  latestOnly,
+  linkButton,
+  onPress,
+  onTyping,
+  setOptions,
+} from "./dom.js";
 import { editEntry } from "./entry.js";
 import { HttpError } from "./errors.js";
 import { askForCorrection } from "./fix.js";
+import { offerToRestore } from "./reviews.js";
 import { cross, entityOf, innermost, markedText, rangeOf, replacedBy, selectedSpan } from "./spans.js";
 import { currentCollection, hashParams, navigate, poll, workspace } from "./state.js";
 import { t } from "./words.js";
@@ -35,11 +50,16 @@ const filters = {
   reviewed: find(HTMLSelectElement, "[name=reviewed]", filterForm),
   order: find(HTMLSelectElement, "[name=order]", filterForm),
 };
-const latest = latestOnly();
-/** @type {Row[]} */
-let foundRows = []; // as the last search returned them, without later reviews
+const [latestOrder, latestRows] = [latestOnly(), latestOnly()];
+/**
+ * The ids of all rows that the last search found. Pages are cut from this list, so no review can move a row past them.
+ * @type {number[]}
+ */
+let order = [];
+let offset = 0;
+/** @type {Map<number, Review>} */
+const unsaved = new Map(); // by row, the reviews whose requests have failed
 let lastSearch = ""; // empty to force a new search
-let focusFirstRow = false; // after the next search, because the keyboard has turned the page
 let hasUserStarted = false; // to work on the rows of this search
 /** @type {Cursor | null} */
 let cursor = null;
@@ -78,22 +98,26 @@ export async function refresh() {
   const collection = currentCollection();
   if (!collection) return;
   drawFilters();
-  const { search, type, below, reviewed, order, group, offset = 0 } = hashParams();
-  const query = { search, type, below, reviewed, order, group, offset, limit: PAGE_SIZE };
+  const { search, type, below, reviewed, group } = hashParams();
+  const query = { search, type, below, reviewed, group, order: hashParams().order };
   const thisSearch = JSON.stringify([collection.id, query]);
-  const keepsRows = () => lastSearch === thisSearch && foundRows.length > 0 && isOrderFrozen();
-  const id = foundRows.map((row) => row.id);
-  if (keepsRows()) return latest(call("GET rows", { id }), (rows) => rows.forEach(redrawIfChanged));
+  const keepsOrder = () => lastSearch === thisSearch && order.length > 0 && isOrderFrozen();
+  if (keepsOrder()) return showPage();
+  await latestOrder(call(`GET collections/${collection.id}/order`, query), (ids) => {
+    // The order may have been frozen while the request ran.
+    if (!keepsOrder()) [order, offset, lastSearch, hasUserStarted] = [ids, 0, thisSearch, false];
+    return showPage();
+  });
+}
 
-  await latest(call(`GET collections/${collection.id}/rows`, query), ({ total, rows }) => {
-    if (keepsRows()) return refresh(); // the order was frozen while the request ran
-    if (!rows.length && total > 0) return navigate("texts", { ...hashParams(), offset: 0 });
-    [foundRows, lastSearch, hasUserStarted] = [rows, thisSearch, false];
-    const items = rows.map((row) => drawRow(Object.assign(h("li.row", { tabIndex: 0 }), { row })));
-    fill(list, items.length ? items : h("li.empty", {}, t.nothing));
-    drawPager($("#rows-pager"), { offset: Number(offset), shown: rows.length, total }, turnPage);
-    if (focusFirstRow) focusRow(items[0]);
-    focusFirstRow = false;
+async function showPage() {
+  const id = order.slice(offset, offset + PAGE_SIZE);
+  await latestRows(id.length ? call("GET rows", { id, link: true }) : Promise.resolve([]), (rows) => {
+    const isSamePage = rows.length > 0 && String(rowItems().map((item) => item.row.id)) === String(id);
+    const items = () => rows.map((row) => drawRow(Object.assign(h("li.row", { tabIndex: 0 }), { row })));
+    if (isSamePage) rows.forEach(redrawIfChanged);
+    else fill(list, rows.length ? items() : h("li.empty", {}, t.nothing));
+    drawPager($("#rows-pager"), { offset, shown: rows.length, total: order.length }, turnPage);
   });
 }
 
@@ -102,21 +126,34 @@ function drawRow(item) {
   const { row } = item;
   item.classList.toggle("reviewed", row.reviewed);
   item.classList.toggle("stale", row.stale && !row.reviewed);
-  const withdraw = async () => showSavedRow(await call(`DELETE rows/${row.id}/review`));
-  const confirm = () => saveReview(row, row.entities);
-  const controls = row.reviewed
-    ? [h("span.fixes", {}, `✓ ${t.reviewed}`), linkButton(t.withdraw, withdraw)]
-    : h("button", { disabled: row.stale, onclick: confirm }, row.stale ? t.waiting : t.confirm);
+  item.classList.toggle("unsaved", unsaved.has(row.id));
   const hadFocus = item.contains(document.activeElement);
-  fill(
-    item,
-    h("span.quiet", {}, row.number),
-    markedText(row.text, row.entities, !row.reviewed),
-    h("div", {}, controls),
+  const number = h(
+    "span.quiet",
+    { title: row.cells.join(" · ") },
+    row.number,
+    h("br"),
+    row.is_drawn && h("span", { title: t.drawnMore }, t.drawn),
   );
+  fill(item, number, markedText(row.text, row.entities, !row.reviewed), h("div", {}, rowControls(row)));
   if (hadFocus) item.focus({ preventScroll: true });
   if (hadFocus) drawCursor(item);
   return item;
+}
+
+/** @param {Row} row */
+function rowControls(row) {
+  const failed = unsaved.get(row.id);
+  if (failed) return [h("span.breaks", {}, t.notSaved), linkButton(t.tryAgain, () => sendReview(row.id, failed))];
+  if (!row.reviewed) {
+    const confirm = button(row.stale ? t.waiting : t.confirm, () => saveReview(row, row.entities));
+    return Object.assign(confirm, { disabled: row.stale });
+  }
+  const withdraw = async () => {
+    offerToRestore((await call(`DELETE rows/${row.id}/review`)).withdrawn);
+    await Promise.all([refresh(), poll()]);
+  };
+  return [h("span.fixes", {}, `✓ ${t.reviewed}`), linkButton(t.withdraw, withdraw)];
 }
 
 /**
@@ -142,14 +179,10 @@ function showSavedRow(row) {
 
 /** @param {1 | -1} step */
 function turnPage(step) {
-  const { reviewed, order, offset = 0 } = hashParams();
-  // A review moves its row to the end of the default order, or out of the filter. The next page then starts earlier.
-  const moved = rowItems().filter((item, index) => item.row.reviewed !== foundRows[index]?.reviewed);
-  const stayed = foundRows.length - (reviewed || !order ? moved.length : 0);
-  const next = step > 0 ? Number(offset) + stayed : Math.max(0, Number(offset) - PAGE_SIZE);
-  history.pushState(null, "", `#${new URLSearchParams({ ...hashParams(), offset: String(next) })}`);
+  hasUserStarted = true;
+  offset = Math.max(0, Math.min(offset + step * PAGE_SIZE, order.length - 1));
   scrollTo(0, 0);
-  return show();
+  return showPage();
 }
 
 /**
@@ -161,14 +194,47 @@ const toTypedSpan = ({ start, end, entity_group }) => ({ start, end, entity_grou
 /**
  * @param {Row} row
  * @param {TypedSpan[]} entities
+ * @param {Detail[]} [details]
  */
-async function saveReview(row, entities) {
-  const review = { entities: entities.map(toTypedSpan), seen: row.entities.map(toTypedSpan) };
-  const saved = call(`PUT rows/${row.id}/review`, {}, review).then(showSavedRow, (error) => {
-    throw error instanceof HttpError && error.status === 409 ? new Error(t.conflict) : error;
+const saveReview = (row, entities, details = []) =>
+  sendReview(row.id, { entities: entities.map(toTypedSpan), seen: row.entities.map(toTypedSpan), details });
+
+/**
+ * If the request fails, the review is kept to be sent again, unless the row has changed or gone meanwhile.
+ * @param {number} id
+ * @param {Review} review
+ */
+async function sendReview(id, review) {
+  unsaved.delete(id);
+  const saved = call(`PUT rows/${id}/review`, { link: true }, review).then(showSavedRow, (error) => {
+    if (!(error instanceof HttpError && ["text_has_changed", "deleted"].includes(error.code))) unsaved.set(id, review);
+    throw error;
   });
-  pendingReview = saved.catch(() => {});
+  pendingReview = saved.catch(() => {}).then(() => drawUnsaved(id));
   await saved;
+}
+
+/** @param {number} id That of the row whose review was last sent. */
+function drawUnsaved(id) {
+  const item = rowItems().find((each) => each.row.id === id);
+  if (item && item.classList.contains("unsaved") !== unsaved.has(id)) drawRow(item);
+  $("#unsaved").hidden = !unsaved.size;
+  $("#unsaved span").textContent = t.unsaved(unsaved.size);
+}
+
+/**
+ * @param {Row} row
+ * @param {Entity} entity
+ */
+async function correctConcept(row, entity) {
+  const answer = await askForConcept(entity);
+  if (!answer) return;
+  const { concept, isOnlyHere } = answer;
+  if (isOnlyHere)
+    return saveReview(row, row.entities, [{ ...toTypedSpan(entity), id: concept?.id, name: concept?.name ?? "" }]);
+  const isListed = Boolean(entity.name ?? entity.ids ?? entity.names) && !entity.link_score;
+  await saveMeaning({ word: entity.word, type: entity.entity_group, isListed }, concept);
+  await poll();
 }
 
 /**
@@ -190,11 +256,15 @@ async function correct(item, selected) {
   const word = characters.slice(start, end).join("");
   item.focus({ preventScroll: true }); // so that the focus returns here when the dialog closes
   const range = rangeOf($(".text", item), span);
-  const { action, type } = await askForCorrection({ word, range, entity, replaced, canNest });
+  const { action, type, kinds } = await askForCorrection({ word, range, entity, replaced, canNest });
   if (cursor?.item === item) setCursor({ ...cursor, anchor: cursor.head, isCaret: true });
   const others = row.entities.filter((each) => each !== entity && (action === "nest" || !replaced.includes(each)));
   if (action === "tag" || action === "nest") await saveReview(row, [...others, { ...span, entity_group: type }]);
   else if (action === "delete") await saveReview(row, others);
+  else if (action === "concept") await (entity && correctConcept(row, entity));
+  else if (action === "context")
+    await saveReview(row, row.entities, [{ ...span, entity_group: entity?.entity_group ?? type, context: kinds }]);
+  else if (action === "cue") await editEntry({ word, type: `cue:${kinds[0]}:forwards`, strength: "curated" });
   else if (action) await editEntry({ word, type, strength: action });
 }
 
@@ -267,8 +337,8 @@ async function confirmAndAdvance(item) {
   if (!item.row.reviewed) await saveReview(item.row, item.row.entities);
   const hasNextPage = document.querySelector("#rows-pager button:last-child:enabled");
   if (item !== list.lastElementChild || !hasNextPage) return;
-  focusFirstRow = true;
   await turnPage(1);
+  focusRow(list.firstElementChild);
 }
 
 /** @type {Record<string, (item: RowItem, event: KeyboardEvent) => unknown>} */
@@ -302,10 +372,11 @@ list.addEventListener("focusin", ({ target }) => {
   hasUserStarted = true;
   if (cursor?.item !== itemAround(target)) cursor = null;
 });
-list.addEventListener("pointerdown", ({ target, button }) => {
+list.addEventListener("pointerdown", (event) => {
+  const { target } = event;
   const item = itemAround(target);
   hasUserStarted = true; // not every browser gives a clicked button the focus
-  if (!item || button !== 0 || !(target instanceof Element) || target.closest("button")) return;
+  if (!item || event.button !== 0 || !(target instanceof Element) || target.closest("button")) return;
   cursor = null;
   const correctClickedOrDragged = () => {
     const span = selectedSpan($(".text", item)) ?? entityOf(target);
@@ -319,7 +390,9 @@ list.addEventListener("pointerdown", ({ target, button }) => {
 const scoreChoices = SCORE_LIMITS.map((score) => [score, t.below(score)]);
 setOptions(filters.below, [["", t.anyScore], ...scoreChoices]);
 onTyping(filterForm, () => {
-  if (!$("#texts").hidden) navigate("texts", { ...hashParams(), ...formValues(filterForm), offset: 0 });
+  if (!$("#texts").hidden) navigate("texts", { ...hashParams(), ...formValues(filterForm) });
 });
 filterForm.onsubmit = (event) => event.preventDefault();
 $("#group").onclick = () => navigate("texts", formValues(filterForm));
+onPress("#unsaved button", () => Promise.all([...unsaved].map(([id, review]) => sendReview(id, review))));
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

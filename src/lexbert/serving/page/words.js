@@ -1,4 +1,4 @@
-// All of the page's text, as [English, Chinese]. Messages from the server are in English.
+// All of the page's text, as [English, Chinese]. The wordings of the server's codes are in messages.json.
 // A key that ends in "More" holds the longer explanation of the key without that ending.
 
 /**
@@ -16,10 +16,37 @@ const counted = (number, noun, plural = `${noun}s`) => `${n(number)} ${number ==
 /** @type {(part: number, whole: number) => string} */
 const percent = (part, whole) => `${Math.round((100 * part) / whole)}%`;
 
+/** @param {Record<string, number>} counts */
+const tally = (counts) => Object.entries(counts).map(([name, count]) => `${name} × ${n(count)}`);
+
+/** @type {(seconds: number) => [amount: number, unit: 0 | 1 | 2]} In seconds, minutes or hours. */
+function rounded(seconds) {
+  if (seconds < 55) return [5 * Math.ceil(seconds / 5), 0];
+  return seconds < 5400 ? [Math.round(seconds / 60), 1] : [Math.round(seconds / 3600), 2];
+}
+
+/** @param {number} seconds */
+function duration(seconds) {
+  const [amount, unit] = rounded(seconds);
+  return counted(amount, /** @type {const} */ (["second", "minute", "hour"])[unit]);
+}
+
+/** @param {number} seconds */
+function chineseDuration(seconds) {
+  const [amount, unit] = rounded(seconds);
+  return `${amount} ${["秒", "分钟", "小时"][unit]}`;
+}
+
 /** @satisfies {Record<string, [english: string, chinese: string] | Message<never>>} */
 const WORDS = {
   open: ["Add texts", "添加文本"],
   texts: ["Texts", "文本"],
+  start: ["New model", "新建模型"],
+  names: ["New names", "新名称"],
+  ids: ["Ids", "编码"],
+  reviews: ["Reviews", "审核记录"],
+  model: ["Model", "模型"],
+  otherLanguage: ["中文", "English"],
   counts: ["Counts", "统计"],
   dictionary: ["Dictionary", "词典"],
   download: ["Download", "下载"],
@@ -37,12 +64,17 @@ const WORDS = {
     "The server does not answer, so nothing can be changed now. What the page shows is saved.",
     "服务器没有响应，暂时无法修改。页面上已显示的内容都已保存。",
   ],
-  /** @type {Message<[why: string]>} */
-  refused: [(why) => why, (why) => `未能完成。原因：${why}`],
-  changeChoices: [
-    "With these choices the file cannot be read. Change them, or the file.",
-    "按当前的选择无法读取此文件，请修改上面的选项或文件。",
+  failed: ["This could not be done. Check what you entered, and try again.", "未能完成。请检查输入的内容后重试。"],
+  /** @type {Message<[file: string, line: number, what: string]>} */
+  inFile: [
+    (file, line, what) => `${file}${line ? `, line ${line}` : ""}: ${what}`,
+    (file, line, what) => `${file}${line ? ` 第 ${line} 行` : ""}：${what}`,
   ],
+  /** @type {Message<[items: string[]]>} */
+  list: [(items) => `${items.join(", ")}`, (items) => `${items.join("、")}`],
+  /** @type {Message<[share: number]>} */
+  percent: [(share) => `${percent(share, 1)}`, (share) => `${percent(share, 1)}`],
+  tryAgain: ["Try again", "重试"],
   token: ["Token", "访问令牌"],
   tokenMore: [
     "The server printed it when it started, or was given it as LEXBERT_TOKEN.",
@@ -50,6 +82,77 @@ const WORDS = {
   ],
   wrongToken: ["That is not the server's token.", "令牌不正确。"],
   signIn: ["Continue", "继续"],
+
+  makeModel: ["Make a model that finds your names", "做一个能找出你要的名称的模型"],
+  makeModelMore: [
+    "Give it a table of names and your texts. It learns to find those names, and others like them.",
+    "给它一份名称表和你的文本，它就能学会找出这些名称，以及同类的其他名称。",
+  ],
+  namesPart: ["1. A table of names", "1. 名称表"],
+  namesPartMore: [
+    "Twenty names of each kind are enough. Ids and aliases are welcome. You can add several tables.",
+    "每类二十个名称就够了，可以带编码和别名，也可以添加多份。",
+  ],
+  textsPart: ["2. Your texts", "2. 你的文本"],
+  textsPartMore: [
+    "Excel, CSV or plain text, with one text in each row. A few thousand work best.",
+    "Excel、CSV 或纯文本，每行一条，几千条效果最好。",
+  ],
+  labelsPart: ["Or a labelled file", "或者：已标注的文件"],
+  labelsPartMore: [
+    "Texts whose names are marked already: a table with a column for each type, or the export of a labelling tool.",
+    "已经标好名称的文本：每种类型一列的表格，或标注工具导出的文件。",
+  ],
+  chooseOrDrop: ["Choose a file, or drop it here", "选择文件，或拖到这里"],
+  add: ["Add", "添加"],
+  /** @type {Message<[count: number, types: string[], examples: string[]]>} */
+  namesRead: [
+    (count, types, examples) => `${counted(count, "name")} of ${types.join(", ")}, such as ${examples.join(", ")}.`,
+    (count, types, examples) => `${n(count)} 个名称，类型为 ${types.join("、")}，如 ${examples.join("、")}。`,
+  ],
+  /** @type {Message<[count: number]>} */
+  namesFound: [
+    (count) => `${n(count)} of them occur in your texts.`,
+    (count) => `其中 ${n(count)} 个在你的文本中出现。`,
+  ],
+  /** @type {Message<[count: number]>} */
+  textsRead: [(count) => `${counted(count, "text")}, such as:`, (count) => `共 ${n(count)} 条文本，如：`],
+  /** @type {Message<[count: number, types: Record<string, number>]>} */
+  labelsRead: [
+    (count, types) => `${counted(count, "text")}, with ${tally(types).join(", ")}.`,
+    (count, types) => `共 ${n(count)} 条文本，含 ${tally(types).join("、")}。`,
+  ],
+  /** @type {Message<[seconds: number]>} */
+  train: [(seconds) => `Train: about ${duration(seconds)}`, (seconds) => `开始训练（约 ${chineseDuration(seconds)}）`],
+  /** @type {Message<[seconds: number]>} */
+  trainThoroughly: [
+    (seconds) => `Train a larger, more accurate model: about ${duration(seconds)}`,
+    (seconds) => `训练更大、更准的模型（约 ${chineseDuration(seconds)}）`,
+  ],
+  downloadsEncoder: [
+    "The first time, it also downloads a pretrained model of 400 MB.",
+    "首次训练还要下载一个 400 MB 的预训练模型。",
+  ],
+  noFiles: ["No files at hand?", "手头没有文件？"],
+  demo: ["Try the medical demo", "试试医疗示例"],
+  openProject: ["Or open an earlier model:", "或打开以前的模型："],
+  training: ["Training", "训练"],
+  trainingMore: [
+    "You can close this page, or even stop the server: training goes on when you start it again.",
+    "可以关闭本页面，甚至停止服务器；再次启动时训练会接着进行。",
+  ],
+  preparing: ["Preparing…", "正在准备…"],
+  readingTexts: ["Reading your texts…", "正在阅读你的文本…"],
+  learning: ["Learning…", "正在学习…"],
+  checking: ["Checking itself…", "正在自检…"],
+  saving: ["Saving…", "正在保存…"],
+  comparing: ["Comparing the two models…", "正在比较两个模型…"],
+  /** @type {Message<[seconds: number]>} */
+  timeLeft: [
+    (seconds) => `About ${duration(seconds)} left in this step`,
+    (seconds) => `此步骤还需约 ${chineseDuration(seconds)}`,
+  ],
+  ready: ["A new model is ready. See how it compares.", "新模型已就绪，看看它的表现。"],
 
   welcome: ["Find the names in your texts, and correct what is wrong", "找出文本中的名称，错了随手就改"],
   step1: ["1. Add texts", "1. 添加文本"],
@@ -91,10 +194,6 @@ const WORDS = {
   ],
   sheet: ["Sheet", "工作表"],
   header: ["Row of the headings", "表头所在的行"],
-  headerMore: [
-    "Only the rows under the headings are tagged. If your table has none, add them first.",
-    "只识别表头以下的行。如果表格没有表头，请先加上。",
-  ],
   textColumn: ["Column of the texts", "文本所在的列"],
   openTable: ["Open", "打开"],
   automatic: ["(automatic)", "（自动）"],
@@ -121,7 +220,7 @@ const WORDS = {
     (right, all) => `In the last ${all}: ${percent(right, all)}.`,
     (right, all) => `最近 ${all} 条：${percent(right, all)}。`,
   ],
-  searchTexts: ["Search the texts", "搜索文本"],
+  searchTexts: ["Search the texts, or an id of theirs", "搜索文本或其编号"],
   type: ["Type", "类型"],
   anyType: ["Any type", "所有类型"],
   score: ["Score", "得分"],
@@ -145,16 +244,35 @@ const WORDS = {
   ],
   confirm: ["Looks right", "确认无误"],
   withdraw: ["Withdraw", "撤回"],
+  withdrawn: ["The review is withdrawn.", "已撤回审核。"],
+  restore: ["Restore it", "恢复"],
+  notSaved: ["Not saved", "未保存"],
+  /** @type {Message<[count: number]>} */
+  unsaved: [(count) => `${counted(count, "review")} could not be saved.`, (count) => `有 ${n(count)} 条审核未能保存。`],
+  drawn: ["Random", "抽检"],
+  drawnMore: [
+    "Drawn at random, to measure how good the model is. It is never trained on.",
+    "随机抽取，用来衡量模型的真实水平，不会用于训练。",
+  ],
+  changeId: ["Change its id", "修改编码"],
+  inAllTexts: ["In all texts", "所有文本"],
+  context: ["Context", "语境"],
+  contextMore: [
+    "Mark names of these types as denied, uncertain or someone else’s, as in “no fever”.",
+    "为这些类型的名称标出“否定”“不确定”或“他人”，如“无发热”。",
+  ],
+  denied: ["denied", "否定"],
+  uncertain: ["uncertain", "不确定"],
+  someoneElses: ["someone else’s", "他人"],
+  cue: ["cue", "提示词"],
+  asCue: ["What follows this word is", "这个词后面的名称是"],
+  noCue: ["not affected", "不受影响"],
   waiting: ["Tagging…", "识别中…"],
   onlyHere: ["Only here. The text then counts as reviewed.", "只改这一处（本条将记为已审核）"],
   tagHere: ["Tag it", "标为此类型"],
   nestHere: ["Keep both", "两者都保留"],
   /** @type {Message<[words: string[]]>} */
   replaces: [(words) => `It takes the place of ${words.join(", ")}.`, (words) => `将取代 ${words.join("、")}。`],
-  conflict: [
-    "That text has changed meanwhile, so your correction was not saved. Look at it again.",
-    "这条文本的结果刚刚变了，你的纠正没有保存。请再看一遍。",
-  ],
   deleteHere: ["Delete it", "删除"],
   everywhere: ["Everywhere. You see the effect first.", "处处生效（先预览影响）"],
   notInDictionary: ["Not in the dictionary", "词典中没有这个词"],
@@ -191,6 +309,7 @@ const WORDS = {
   editWord: ["Edit a word", "编辑词"],
   /** @type {Message<[word: string, type: string]>} */
   removeWord: [(word, type) => `Remove ${word} (${type})`, (word, type) => `删除 ${word}（${type}）`],
+  onlySpaces: ["A word and its type each need at least one visible character.", "词和类型都至少要有一个可见字符。"],
   apply: ["Apply", "应用"],
   trying: ["Trying it on your texts…", "正在你的文本上试验…"],
   /** @type {Message<[count: number]>} */
@@ -209,8 +328,6 @@ const WORDS = {
     (done, all) => `已试验 ${n(done)} / ${n(all)} 条，不必等待。`,
   ],
   /** @type {Message<[count: number]>} */
-  firstOnly: [(count) => `Only the first ${count} are shown.`, (count) => `只显示前 ${count} 条。`],
-  /** @type {Message<[count: number]>} */
   wouldFix: [
     (count) => `It helps the model with ${counted(count, "review")}.`,
     (count) => `模型将更符合 ${n(count)} 条审核结果。`,
@@ -222,10 +339,20 @@ const WORDS = {
     (count) => `模型将与 ${n(count)} 条审核结果相矛盾。已审核的文本本身不会变。`,
   ],
   breaksNone: ["It goes against no review.", "不与任何审核结果矛盾。"],
-  breaks: ["goes against your review", "与审核结果矛盾"],
-  fixes: ["agrees with your review", "与审核结果一致"],
   /** @type {Message<[number: number]>} */
   textNumber: [(number) => `Text ${number}`, (number) => `第 ${number} 条`],
+  breaksHeading: ["Goes against your reviews", "与审核结果矛盾"],
+  fixesHeading: ["Now agrees with your reviews", "变得与审核结果一致"],
+  lostHeading: ["Loses a name", "少了名称"],
+  gainedHeading: ["Gains a name", "多了名称"],
+  movedHeading: ["Changes a name’s extent or type", "名称的范围或类型变了"],
+  recodedHeading: ["Changes only an id or a context", "只有编码或语境变了"],
+  /** @type {Message<[what: string, count: number, most: number]>} */
+  effectHeading: [
+    (what, count, most) => `${what}: ${counted(count, "text")}${count > most ? `, of which ${most} are shown` : ""}`,
+    (what, count, most) => `${what}：${n(count)} 条${count > most ? `，显示其中 ${most} 条` : ""}`,
+  ],
+  rejected: ["Not in the table", "表中没有"],
   before: ["Before", "修改前"],
   after: ["After", "修改后"],
   removed: ["Removed", "已删除"],
@@ -240,6 +367,45 @@ const WORDS = {
   /** @type {Message<[edit: string]>} */
   undoEarlier: [(edit) => `Undo ${edit}`, (edit) => `再撤销 ${edit}`],
 
+  namesMore: [
+    "The model finds these in your texts, and the dictionary lacks them. Is each one right? It learns again after every 20.",
+    "这些名称是模型在文本中找到、而词典里还没有的。它们对吗？每判断 20 个，模型就会再学习一次。",
+  ],
+  idsMore: [
+    "These names have no id yet. Say which entry of your table each one means.",
+    "这些名称还没有编码。请选出它们分别对应表中的哪一项。",
+  ],
+  /** @type {Message<[type: string, mentions: number, number: number, all: number]>} */
+  queueFacts: [
+    (type, mentions, number, all) => `${type} · ${counted(mentions, "mention")} · ${number} of ${all}`,
+    (type, mentions, number, all) => `${type} · 出现 ${n(mentions)} 次 · 第 ${number} / ${all} 个`,
+  ],
+  yes: ["Yes", "是"],
+  no: ["No", "不是"],
+  /** @type {Message<[type: string]>} */
+  itIs: [(type) => `It is ${type}`, (type) => `是 ${type}`],
+  skip: ["Skip", "跳过"],
+  back: ["Back", "上一个"],
+  queueEmpty: ["There is nothing to ask now.", "暂时没有需要判断的了。"],
+  searchTable: ["Search your table by name or id ( / )", "按名称或编码搜索你的表（ / ）"],
+  notInTable: ["Not in my table", "我的表里没有"],
+  /** @type {Message<[coded: number, all: number]>} */
+  coded: [
+    (coded, all) => `${percent(coded, all)} coded: ${n(coded)} of ${counted(all, "mention")}`,
+    (coded, all) => `已编码 ${percent(coded, all)}：${n(coded)} / ${n(all)} 处`,
+  ],
+
+  splitBy: ["Split by a column", "按某一列分组"],
+  notSplit: ["Not split by a column", "不分组"],
+  byMonth: ["By month", "按月"],
+  blank: ["(blank)", "（空白）"],
+  noDate: ["(no date)", "（无日期）"],
+  downloadCounts: ["Download as Excel", "下载 Excel"],
+  countsSoFar: [
+    "Texts are still being tagged. Splitting and downloading wait for the last one.",
+    "文本仍在识别中，全部完成后才能分组和下载。",
+  ],
+  allInWorkbook: ["These are the commonest. The workbook has all.", "这里只列出最常见的，完整结果见 Excel。"],
   searchCounts: ["Search names, ids and types", "搜索名称、编码或类型"],
   countName: ["Name", "名称"],
   mentions: ["Mentions", "出现次数"],
@@ -249,17 +415,38 @@ const WORDS = {
   edit: ["Edit", "编辑"],
   addAlias: ["Add an alias", "添加别名"],
   remove: ["Remove", "删除"],
+  tables: ["Tables", "词表"],
+  noTables: ["There are none yet.", "还没有词表。"],
+  /** @type {Message<[count: number, types: string[]]>} */
+  tableFacts: [
+    (count, types) => `${counted(count, "entry", "entries")} · ${types.join(", ")}`,
+    (count, types) => `${n(count)} 个词条 · ${types.join("、")}`,
+  ],
+  newVersion: ["New version", "上传新版本"],
+  takeOut: ["Take out", "移除"],
+  /** @type {Message<[count: number]>} */
+  wouldTakeOut: [
+    (count) => `This takes out ${counted(count, "entry", "entries")}. You can undo it.`,
+    (count) => `这将移除 ${n(count)} 个词条，之后可以撤销。`,
+  ],
+  separator: ["Between aliases", "别名之间的分隔符"],
+  anyMark: ["Any mark", "任何标点"],
+  /** @type {Message<[count: number]>} */
+  entriesRead: [
+    (count) => `${counted(count, "entry", "entries")} read. The first ones:`,
+    (count) => `读到 ${n(count)} 个词条，前几条如下：`,
+  ],
+  /** @type {Message<[table: string, removed: number, renamed: number, recoded: number]>} */
+  wouldReplace: [
+    (table, removed, renamed, recoded) =>
+      `This replaces the table ${table}: ${n(removed)} removed, ${n(renamed)} renamed and ${n(recoded)} re-coded.`,
+    (table, removed, renamed, recoded) =>
+      `这将替换词表 ${table}：删除 ${n(removed)} 个，改名 ${n(renamed)} 个，改编码 ${n(recoded)} 个。`,
+  ],
   importFile: ["Import a file", "导入文件"],
   import: ["Import", "导入"],
-  typeOfAll: ["Or one type for all", "或统一指定类型"],
+  typeOfAll: ["One type for all", "统一指定类型"],
   tableName: ["Table name, if not the file's", "词表名称（默认为文件名）"],
-  /** @type {Message<[table: string, removed: number, renamed: number, recoded: number, orphaned: number]>} */
-  wouldReplace: [
-    (table, removed, renamed, recoded, orphaned) =>
-      `This replaces the table ${table}: ${n(removed)} removed, ${n(renamed)} renamed, ${n(recoded)} re-coded, and ${n(orphaned)} of your aliases left with no id. `,
-    (table, removed, renamed, recoded, orphaned) =>
-      `这将替换词表 ${table}：删除 ${n(removed)} 个，改名 ${n(renamed)} 个，改编码 ${n(recoded)} 个，另有 ${n(orphaned)} 个手动添加的别名将失去编码。`,
-  ],
   /** @type {Message<[read: number, added: number]>} */
   wouldImport: [
     (read, added) => `${counted(read, "entry", "entries")} read, of which ${n(added)} will be new. The first ones:`,
@@ -267,16 +454,8 @@ const WORDS = {
   ],
   /** @type {Message<[count: number]>} */
   imported: [(count) => `Imported ${counted(count, "entry", "entries")}.`, (count) => `已导入 ${n(count)} 个词条。`],
-  suggestions: ["Suggestions", "建议"],
-  suggestionsMore: [
-    "Names that the model is sure of in your texts, and that the dictionary lacks.",
-    "模型在文本中很有把握、而词典里还没有的名称。",
-  ],
-  noSuggestions: ["There are none now.", "暂时没有。"],
-  accept: ["Accept", "接受"],
   /** @type {Message<[name: string]>} */
   asAlias: [(name) => `As an alias of ${name}`, (name) => `作为 ${name} 的别名`],
-  dismiss: ["Dismiss", "忽略"],
 
   results: ["Your table, with the names", "带有名称的表格"],
   resultsMore: [
@@ -285,30 +464,67 @@ const WORDS = {
   ],
   stillTagging: ["You can download it once all its texts are tagged.", "全部文本识别完后即可下载。"],
   writing: ["Writing the file…", "正在生成文件…"],
-  isExport: [
-    "This model is an export, which cannot be trained. For MODEL, give the one that it was exported from.",
-    "当前模型是导出版本，无法继续训练。请把 MODEL 换成导出前的模型。",
-  ],
   deleteTexts: ["Delete these texts", "删除这批文本"],
   /** @type {Message<[name: string]>} */
   reallyDelete: [
-    (name) => `Delete ${name} from the workbench? Reviewed texts are kept for training.`,
-    (name) => `从工作台删除 ${name}？已审核的文本仍会保留，用于训练。`,
+    (name) => `Delete ${name} from the workbench? Reviewed texts stay under Reviews.`,
+    (name) => `从工作台删除 ${name}？已审核的文本仍会保留在“审核记录”中。`,
   ],
-  retrain: ["A better model, from your reviews", "用审核结果训练更好的模型"],
+
+  quality: ["How good is it?", "模型有多准？"],
+  precision: ["of the names that it finds are right (precision)", "它找出的名称中正确的比例（精确率）"],
+  recall: ["of the names in your texts are found (recall)", "文本中的名称被它找到的比例（召回率）"],
+  /** @type {Message<[low: number, high: number]>} */
+  interval: [
+    (low, high) => `between ${percent(low, 1)} and ${percent(high, 1)}`,
+    (low, high) => `区间 ${percent(low, 1)} 至 ${percent(high, 1)}`,
+  ],
+  /** @type {Message<[count: number]>} */
+  qualityFrom: [
+    (count) =>
+      `From your reviews of ${counted(count, "random text")}, which the model never learns from. The ranges are 95% intervals, and narrow as you review more.`,
+    (count) => `依据你审核的 ${n(count)} 条抽检文本，模型从不学习这些文本。区间的置信度为 95%，审核越多，区间越窄。`,
+  ],
+  noQuality: [
+    "Review some texts to find out. Every fifth one is drawn at random, and those give the answer.",
+    "审核一些文本就能知道。每五条中有一条是随机抽检的，答案由它们得出。",
+  ],
+  learnAgain: ["Learn again", "再学习一次"],
+  learnAgainMore: [
+    "It trains a new model on your reviews and on the names that you have judged. You can work on meanwhile, and nothing changes until you switch.",
+    "用你的审核结果和判断过的名称训练一个新模型。期间可以照常工作，切换之前一切不变。",
+  ],
+  goBack: ["Go back to the model before", "换回上一个模型"],
+  candidate: ["The new model", "新模型"],
+  switch: ["Switch to it", "切换到新模型"],
+  discard: ["Discard it", "放弃"],
+  switching: ["Switching…", "正在切换…"],
+  switched: [
+    "The model is switched. Your dictionary and your reviews stay as they are.",
+    "模型已切换，词典和审核结果保持不变。",
+  ],
+  isBetter: ["It is better.", "新模型更好。"],
+  isWorse: ["It is worse.", "新模型更差。"],
+  mayBeChance: ["The difference may be chance. More reviews would tell.", "差别可能只是偶然，多审核一些才能确定。"],
+  /** @type {Message<[texts: number, old: number, next: number, fixed: number, broken: number]>} */
+  compared: [
+    (texts, old, next, fixed, broken) =>
+      `On ${counted(texts, "review")} that neither model learned from, F1 goes from ${percent(old, 1)} to ${percent(next, 1)}. It fixes ${n(fixed)} and breaks ${n(broken)}.`,
+    (texts, old, next, fixed, broken) =>
+      `在两个模型都没学过的 ${n(texts)} 条审核文本上，F1 从 ${percent(old, 1)} 变为 ${percent(next, 1)}；改对 ${n(fixed)} 条，改错 ${n(broken)} 条。`,
+  ],
+  /** @type {Message<[changed: number, all: number]>} */
+  cannotCompare: [
+    (changed, all) =>
+      `No random text has been reviewed, so there is no telling which is better. They differ on ${n(changed)} of the first ${counted(all, "text")}.`,
+    (changed, all) => `还没有审核过抽检文本，无法判断哪个更好。在前 ${n(all)} 条文本中，两者有 ${n(changed)} 条不同。`,
+  ],
+  searchReviews: ["Search the reviews", "搜索审核记录"],
   noReviews: ["No text has been reviewed yet.", "还没有审核过的文本。"],
-  scoreMore: [
-    "The least certain texts come first, so the model does better on the rest than this score says.",
-    "最没把握的文本排在最前，所以模型在其余文本上的表现会好于这个比例。",
-  ],
   downloadReviews: ["Download reviews.jsonl", "下载 reviews.jsonl"],
-  retrainMore: [
-    "Then stop the server, and run these in the folder of that file. The new model finds your texts and reviews.",
-    "然后停止服务器，在该文件所在的文件夹运行以下命令。新模型会沿用你的文本和审核结果。",
-  ],
 };
 
-export const language = navigator.language.startsWith("zh") ? "zh" : "en";
+export const language = (localStorage.getItem("language") ?? navigator.language).startsWith("zh") ? "zh" : "en";
 
 const chosen = Object.fromEntries(Object.entries(WORDS).map(([key, both]) => [key, both[language === "zh" ? 1 : 0]]));
 

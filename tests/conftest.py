@@ -84,3 +84,5 @@ def lexbert(monkeypatch, capsys):
     yield run
     logger = logging.getLogger("lexbert")
     logger.handlers, logger.propagate = [], True
+    for name in ("files", "dictionaries"):  # `serve` quietens them
+        logger.getChild(name).setLevel(logging.NOTSET)

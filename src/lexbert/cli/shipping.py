@@ -1,5 +1,6 @@
 """`lexbert export`, `lexbert serve` and `lexbert push`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +48,8 @@ def serve(
     require("serve", "fastapi_offline", "uvicorn")
     from ..serving import serve as run
 
+    for readers in ("files", "dictionaries"):  # the page shows what they understood
+        logging.getLogger(f"lexbert.{readers}").setLevel(logging.WARNING)
     run(model, host, port, workspace, encoder, opens_browser=model is None if browser is None else browser)
 
 

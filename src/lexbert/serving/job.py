@@ -12,7 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-import psutil
 from filelock import FileLock
 
 from ..corpora.examples import Example
@@ -42,7 +41,6 @@ class Job(TypedDict):
 
 def main(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
-    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 15)
     logging.basicConfig(level=logging.INFO)
     server, sys.stdout = sys.stdout, sys.stderr
 

@@ -65,15 +65,8 @@ class Trainer:
             if self.state is not None or not (self._folder / job.JOB_FILE).exists():
                 return
             work: job.Job = json.loads((self._folder / job.JOB_FILE).read_bytes())
-            spared = "start" in work["arguments"]  # a core for the model that is being served
-            threads = max((psutil.cpu_count(logical=False) or 1) - spared, 1)
-            environment = {"OMP_NUM_THREADS": str(threads), "TRANSFORMERS_VERBOSITY": "error", **os.environ}
             self._progress = {"stage": "Preparing", "done": 0, "total": 1, "seconds_left": None}
-            with (self._folder / LOG_FILE).open("ab") as log:
-                command = [sys.executable, "-m", job.__name__, str(self._folder)]
-                self._process = subprocess.Popen(
-                    command, stdout=subprocess.PIPE, stderr=log, env=environment, text=True
-                )
+            self._process = _spawn(self._folder, gives_way="start" in work["arguments"])
             threading.Thread(target=self._watch, args=(self._process, work), daemon=True).start()
 
     def cancel(self) -> None:
@@ -117,6 +110,18 @@ class Trainer:
         logger.warning("Training has stopped: %s", failure["error"])
         with replacing(self._folder / FAILURE_FILE) as draft:
             draft.write_text(json.dumps(failure), "ascii")
+
+
+def _spawn(folder: Path, gives_way: bool) -> "subprocess.Popen[str]":
+    """If it `gives_way` to a model that is being served, it leaves that a core, and has a low priority."""
+    threads = max((psutil.cpu_count(logical=False) or 1) - gives_way, 1)
+    environment = {"OMP_NUM_THREADS": str(threads), "TRANSFORMERS_VERBOSITY": "error", **os.environ}
+    with (folder / LOG_FILE).open("ab") as log:
+        command = [sys.executable, "-m", job.__name__, str(folder)]
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment, text=True)
+    if gives_way:
+        psutil.Process(process.pid).nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 15)
+    return process
 
 
 class _Clock:

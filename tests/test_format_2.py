@@ -1,10 +1,12 @@
 """What users stored with commit 16e9f4e opens whole, and gives the answers that it gave then."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import tarfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from fastapi.testclient import TestClient
 
 from lexbert import load, tag
 from lexbert.serving import create_app
+from lexbert.serving.workspace_file import open_workspace
 
 FIXTURES = Path(__file__).with_name("format_2")
 RECORDS = {r["model"]: r for r in map(json.loads, (FIXTURES / "answers.jsonl").read_text("utf-8").splitlines())}
@@ -62,6 +65,16 @@ def test_the_workspace_keeps_its_texts_reviews_and_dismissals(stored):
         for route, then in json.loads((FIXTURES / "replies.json").read_text("utf-8")).items():
             assert without_scores(client.get(route).text) == without_scores(then)
         assert "苹果" not in [item["word"] for item in client.get("/collections/1/suggestions").json()]
+
+
+def test_a_migrated_workspace_is_like_a_new_one(stored):
+    def columns(path):
+        open_workspace(path).close()
+        with closing(sqlite3.connect(path)) as db:
+            query = "SELECT m.name, c.name FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c"
+            return set(db.execute(query))
+
+    assert columns(stored / "workbench.db") == columns(stored / "new.db")
 
 
 def without_scores(reply):

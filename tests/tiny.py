@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import socket
 import string
@@ -48,6 +49,11 @@ EIGHT_SENTENCES = [
     ("我们吃苹果", []),
     ("苹果公司在北京", [(0, 4, "ORG"), (5, 7, "LOC")]),
 ]
+
+# Raw text whose names are numbers, which even a random encoder tells from the other characters.
+_rng = random.Random(0)
+NUMBERS = [f"{number}" for number in _rng.sample(range(10, 100), 60)]
+NUMBER_TEXTS = [name.join("".join(_rng.choices("他去了天气好", k=4)) for _ in range(2)) for name in NUMBERS * 3]
 
 
 def records(sentences):

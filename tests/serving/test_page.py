@@ -1,11 +1,7 @@
 """The page, in a real browser. Time limits here only end a test that hangs."""
 
 import csv
-import json
-import os
 import re
-import shlex
-import shutil
 import subprocess
 import sys
 import threading
@@ -13,49 +9,31 @@ from contextlib import contextmanager
 
 import openpyxl
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from tiny import on_loopback, spans
+from browsing import (
+    add_word,
+    apply,
+    choose,
+    click_entity,
+    download,
+    drag,
+    entries,
+    expect_marks,
+    keys,
+    press,
+    reviews,
+    row,
+    start,
+    visit,
+    wait_for_tagging,
+)
+from clients import PATIENCE
+from playwright.sync_api import expect
+from tiny import on_loopback
 
 from lexbert import load
 from lexbert.serving import batcher, create_app, previews
 
 pytestmark = pytest.mark.xdist_group("workbench")
-
-PATIENCE = 30
-expect.set_options(timeout=1000 * PATIENCE)
-
-# The left and right edges of some characters of a text, and their middle height.
-EDGES = """async (text, [start, end]) => {
-    const box = (await import("/page/spans.js")).rangeOf(text, { start, end }).getBoundingClientRect();
-    return [box.left + 2, box.right - 2, (box.top + box.bottom) / 2];
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which(os.environ.get("LEXBERT_BROWSER", "chromium"))):
-        pytest.skip("install Chromium, or set LEXBERT_BROWSER to its path")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test if it asks another host for anything, or if its code has a mistake."""
-    with browser.new_context(locale="en-GB") as context:
-        urls, errors = [], []
-        context.on("request", lambda request: urls.append(request.url))
-        context.on("weberror", lambda event: errors.append(event.error))
-        context.set_default_timeout(1000 * PATIENCE)
-        yield context.new_page()
-    assert not [url for url in urls if not url.startswith(("http://127.0.0.1:", "data:", "blob:"))]
-    assert not [error for error in errors if error.name in ("TypeError", "ReferenceError", "SyntaxError")]
-
-
-@pytest.fixture
-def url(checkpoint):
-    with on_loopback(create_app(checkpoint)) as url:
-        yield url
 
 
 @contextmanager
@@ -68,92 +46,6 @@ def process(model):
         finally:
             server.kill()
         assert "Traceback" not in server.stderr.read()
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).first.click()
-
-
-def visit(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def keys(page, names):
-    for name in names.split():
-        page.keyboard.press(name)
-
-
-def wait_for_tagging(page):
-    expect(page.locator(".row").first).to_be_visible()
-    expect(page.locator("#progress")).to_be_hidden()
-    expect(page.locator(".row.stale")).to_have_count(0)
-
-
-def start(page, url, *texts):
-    page.goto(url)
-    page.locator("textarea").fill("\n".join(texts))
-    press(page, "Tag")
-    wait_for_tagging(page)
-
-
-def choose(page, field, name, content):
-    page.set_input_files(field, {"name": name, "mimeType": "application/octet-stream", "buffer": content})
-
-
-def row(page, text):
-    return page.locator(".row", has_text=text)
-
-
-def expect_marks(within, *marks):
-    """Each is a word and its type."""
-    found = within.locator("mark:not(.same)")
-    expect(found).to_have_text([mark.split()[0] for mark in marks])
-    for index, mark in enumerate(marks):
-        expect(found.nth(index)).to_have_attribute("data-facts", re.compile(f"^{mark.split()[1]}"))
-
-
-def drag(page, text, first, stop):
-    left, right, y = row(page, text).locator(".text").evaluate(EDGES, [first, stop])
-    page.mouse.move(left, y)
-    page.mouse.down()
-    page.mouse.move(right, y, steps=2)
-    page.mouse.up()
-    expect(page.locator("#fix")).to_be_visible()
-
-
-def click_entity(page, word, action):
-    page.locator(".row mark", has_text=word).first.click()
-    page.locator("#fix").get_by_role("button", name=action).click()
-
-
-def apply(page):
-    press(page, "Apply")
-    expect(page.locator("#entry")).to_be_hidden()
-
-
-def add_word(page, word, strength="Usually", type=None):
-    visit(page, "Dictionary")
-    press(page, "Add a word")
-    page.get_by_role("textbox", name="Word", exact=True).fill(word)
-    if type:
-        page.locator("#entry").get_by_label("Type", exact=True).fill(type)
-    page.get_by_role("radio", name=strength).check()
-
-
-def entries(page):
-    return expect(page.locator("#entries tbody tr"))
-
-
-def download(page, name):
-    visit(page, "Download")
-    with page.expect_download() as started:
-        press(page, name)
-    return started.value
-
-
-def reviews(page, url):
-    records = map(json.loads, page.request.get(f"{url}/reviews").text().splitlines())
-    return {record["text"]: spans(record["entities"]) for record in records}
 
 
 def test_from_a_workbook_through_kill_9_to_a_retrained_model(page, checkpoint, lexbert, tmp_path, monkeypatch):
@@ -185,7 +77,8 @@ def test_from_a_workbook_through_kill_9_to_a_retrained_model(page, checkpoint, l
         expect(page.locator("#fix-types")).to_be_visible()
         keys(page, "3 Enter")
         press(row(page, "天气"), "Looks right")
-        expect(page.locator("#agreement")).to_have_text("The model was right in 1 of 2 reviews (50%).")
+        visit(page, "Reviews")
+        expect(page.locator("#agreement")).to_contain_text("You left 1 of 2 texts")
     expect(page.locator("#offline")).to_contain_text("does not answer")
 
     with on_loopback(create_app(checkpoint)) as url:
@@ -194,20 +87,19 @@ def test_from_a_workbook_through_kill_9_to_a_retrained_model(page, checkpoint, l
         download(page, "Excel").save_as(tmp_path / "tagged.xlsx")
         header, first, *_ = openpyxl.load_workbook(tmp_path / "tagged.xlsx")["Texts"].values
         assert dict(zip(header, first, strict=True)).items() >= {"code": "000", "CITY": "济南"}.items()
-        file = download(page, "Download reviews.jsonl")
-        file.save_as(tmp_path / "downloads" / file.suggested_filename)
-        train, serve = map(shlex.split, page.locator("#commands").inner_text().splitlines())
-    monkeypatch.chdir(tmp_path / "downloads")
-    assert lexbert(*train[1:], "--epochs=30", "--head-lr=0.1").code == 0
-    assert "CITY" in load(serve[2])[0].config.scheme.types
+        download(page, "Download reviews.jsonl", "Reviews").save_as(tmp_path / "reviews.jsonl")
+    monkeypatch.chdir(tmp_path)
+    train = "train --from model --train reviews.jsonl --output better --epochs=30 --head-lr=0.1"
+    assert lexbert(*train.split()).code == 0
+    assert "CITY" in load("better")[0].config.scheme.types
 
-    with on_loopback(create_app(serve[2], workspace=tmp_path / serve[4])) as url:
+    with on_loopback(create_app("better")) as url:
         page.goto(url)
         expect(page.locator("#progress-text")).to_have_text("4 texts, 2 reviewed")
         expect_marks(row(page, "上海"), "上海 CITY")
         expect_marks(row(page, "船到"), "济南 CITY")
         press(row(page, "从济南"), "Withdraw")
-        expect(page.locator("#agreement")).to_have_text("The model was right in 1 of 1 review (100%).")
+        expect(page.locator("#progress-text")).to_have_text("4 texts, 1 reviewed")
 
 
 def test_the_keyboard_does_it_all(page, url):
@@ -255,7 +147,7 @@ def test_a_preview_covers_every_row_and_warns_of_a_broken_review(page, url, monk
     press(row(page, "他去了"), "Looks right")
     click_entity(page, "济南", "Never")
     expect(page.locator("#preview")).to_contain_text("This changes 4 texts.The model would go against 1 review.")
-    expect(page.locator("#preview li").first).to_contain_text("Text 1 · goes against your review")
+    expect(page.locator("#preview")).to_contain_text("Goes against your reviews: 1 textText 1")
     press(page.locator("#entry"), "Cancel")
     assert page.request.get(f"{url}/lexicon?search=济南").json() == []
 
@@ -273,13 +165,13 @@ def test_counts_and_filters_lead_to_rows_and_outlast_a_reload(page, url):
     expect(page.locator(".row .text")).to_have_text(["从青岛回济南"])
 
 
-def test_the_dictionary_takes_imports_aliases_edits_and_suggestions(page, url):
+def test_the_dictionary_takes_imports_aliases_and_edits(page, url):
     start(page, url, "济南", "QRX科技", "青岛港")
     visit(page, "Dictionary")
     choose(page, "#dictionary-file", "ports.csv", "甲,乙\n007,青岛港\n008,上海港\n".encode("gb18030"))
     page.locator("#file").get_by_label("Word").select_option(label="乙")
     page.locator("#file").get_by_label("Id", exact=True).select_option(label="甲")
-    page.get_by_label("Or one type for all").fill("loc")
+    page.get_by_label("One type for all").fill("loc")
     keys(page, "Tab")
     expect(page.locator("#file")).to_contain_text("2 entries read")
     press(page, "Import")
@@ -297,10 +189,6 @@ def test_the_dictionary_takes_imports_aliases_edits_and_suggestions(page, url):
     press(page, "Remove")
     apply(page)
     entries(page).to_have_count(0)
-    press(page.locator("#suggestions li", has_text="QRX"), "Dismiss")
-    press(page.locator("#suggestions li", has_text="济南"), "Accept")
-    apply(page)
-    expect(page.locator("#suggestions")).to_have_text("There are none now.")
 
 
 def test_a_typed_type_is_used_and_an_unknown_one_is_an_error(page, url):
@@ -336,7 +224,7 @@ def test_typed_text_outlasts_a_reload_and_a_refused_file(page, url):
     page.locator("textarea").fill("还没写完")
     page.reload()
     choose(page, "#texts-file", "sheet.xlsx", b"PK\x03\x04")
-    expect(page.locator("#message")).to_contain_text("sheet.xlsx: cannot read this as a workbook")
+    expect(page.locator("#message")).to_contain_text("sheet.xlsx: This cannot be read as a workbook")
     expect(page.locator("textarea")).to_have_value("还没写完")
     expect(page.locator(".row:visible, #formats:visible")).to_have_count(0)
 
@@ -406,7 +294,7 @@ def test_in_chinese_dark_and_narrow_every_view_has_its_words_and_fits(browser, u
         page.goto(url)
         press(page, "试试示例")
         wait_for_tagging(page)
-        for name in ["添加文本", "文本", "统计", "词典", "下载"]:
+        for name in ["添加文本", "文本", "新名称", "统计", "词典", "审核记录", "模型", "下载"]:
             visit(page, name)
             expect(page.locator("nav [aria-current]")).to_have_text(name)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, name

@@ -3,16 +3,14 @@
 import copy
 import io
 import json
-import shlex
-import shutil
+import re
 import sqlite3
 import threading
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import openpyxl
 import pytest
-from fastapi.testclient import TestClient
+from clients import PATIENCE, TEXTS, serving, workbook
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import not_on_windows, spans
@@ -23,62 +21,7 @@ from lexbert.errors import InputError
 from lexbert.serving import batcher, create_app, previews, uploads
 from lexbert.text import key_of
 
-TEXTS = ["他去了青岛", "从济南回北京", "", "他在QRX科技上班", "北京天气很好", "船到青岛港"]
 BEIJING = {"word": "北京", "type": "LOC", "strength": "force"}
-PATIENCE = 60
-
-
-class Client(TestClient):
-    def ok(self, method, path, body=None, **query):
-        reply = self.request(method, path, json=body, params=query)
-        assert reply.is_success, reply.text
-        return reply.json()
-
-    def settled(self):
-        for _ in range(PATIENCE * 100):
-            state = self.ok("GET", "/workspace")
-            if not any(each["stale"] for each in state["collections"]):
-                return state
-            time.sleep(0.01)
-        pytest.fail(f"Tagging did not end: {state['problem']}")
-
-    def upload(self, route, content, name="texts.txt", **query):
-        return self.post(route, content=content, params={"name": name, **query})
-
-    def open(self, texts=TEXTS):
-        return self.upload("/collections", "\n".join(texts)).json()["id"]
-
-    def rows(self, collection=1, **query):
-        self.settled()
-        return self.ok("GET", f"/collections/{collection}/rows", **{"order": "file"} | query)["rows"]
-
-    def numbers(self, **query):
-        return [row["number"] for row in self.rows(**query)]
-
-    def found(self, text, collection=1):
-        return spans(self.rows(collection, search=text)[0]["entities"])
-
-    def review(self, text, entities, **more):
-        places = {
-            key: [dict(zip(("start", "end", "entity_group"), span, strict=True)) for span in value]
-            for key, value in ({"entities": entities} | more).items()
-        }
-        collection = self.settled()["collections"][0]["id"]
-        return self.put(f"/rows/{self.rows(collection, search=text)[0]['id']}/review", json=places)
-
-
-@contextmanager
-def serving(model, **options):
-    with Client(create_app(model, **options), "http://localhost") as client:
-        yield client
-
-
-@pytest.fixture
-def client(checkpoint):
-    with serving(checkpoint) as client:
-        client.open()
-        client.settled()
-        yield client
 
 
 @pytest.fixture
@@ -89,23 +32,13 @@ def read(monkeypatch):
     return texts
 
 
-def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
-
-
 def test_rows_are_paged_searched_and_filtered(client):
     assert client.numbers() == [1, 2, 4, 5, 6]
     assert client.numbers(offset=1, limit=2) == [2, 4]
     assert client.ok("GET", "/collections/1/rows", offset=9) == {"total": 5, "rows": []}
     assert client.numbers(search="青島") == [1, 6]
     assert client.numbers(search="ｑｒｘ") == client.numbers(type="ORG") == [4]
+    assert (client.numbers(word="青岛"), client.numbers(word="qrx科技")) == ([1], [4])
     assert client.numbers(search="%") == client.numbers(search="' OR 1 --") == []
     client.review("他去了", [(3, 5, "LOC")])
     assert (client.numbers(reviewed=True), client.numbers(reviewed=False, type="LOC")) == ([1], [2, 6])
@@ -213,7 +146,7 @@ def test_reviews_can_nest_and_are_training_data(client, tmp_path):
     client.review("他去了", [(3, 5, "LOC")])
     client.review("天气", [])
     client.review("天气", [(0, 2, "LOC")])
-    assert client.settled()["reviews"] == {"count": 3, "agreed": 1, "recent": 3, "recent_agreed": 1}
+    assert client.settled()["reviews"] == {"count": 3, "agreed": 1}
     (tmp_path / "reviews.jsonl").write_bytes(client.get("/reviews").content)
     first, *others = read_examples(tmp_path / "reviews.jsonl")
     assert (first.text, list(first.entities), len(others)) == ("船到青岛港", sorted(nested), 2)
@@ -311,12 +244,14 @@ def test_deleted_texts_leave_the_disk(client, tmp_path):
     assert client.get("/collections/1/rows").status_code == client.delete("/rows/1/review").status_code == 404
 
 
-def test_with_a_token_nothing_but_tagging_is_open(checkpoint):
-    with serving(checkpoint, token="secret") as client:
+@pytest.mark.parametrize("has_model", [True, False])
+def test_with_a_token_nothing_but_tagging_is_open(checkpoint, has_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with serving(checkpoint if has_model else None, token="secret") as client:
         paths = client.get("/openapi.json").json()["paths"]
         routes = [(method, path) for path in paths for method in paths[path]]
-        replies = {path + method: client.request(method, path.format(collection=1, row=1)) for method, path in routes}
-        assert len(replies) > 20
+        replies = {path + method: client.request(method, re.sub("{.*?}", "1", path)) for method, path in routes}
+        assert ("/trainingpost" in replies, "/projectspost" in replies) == (True, not has_model)
         assert {route for route, reply in replies.items() if reply.status_code != 401} == {"/tagpost", "/healthget"}
 
 
@@ -362,12 +297,31 @@ def test_a_model_of_the_hub_takes_reviews_but_no_edits(checkpoint, tmp_path, mon
         client.open()
         assert client.review("他去了", []).json()["reviewed"]
         assert "Serve a copy" in client.post("/lexicon", json=BEIJING).json()["error"]
-        train = shlex.split(client.settled()["commands"][0])
-    assert (train[3], train[-1]) == ("owner/tagger", str(tmp_path / "tagger-v2"))
+        assert client.post("/training").json()["code"] == "is_on_the_hub"
 
 
-def test_a_folders_name_stays_text_in_the_commands(checkpoint, tmp_path):
-    model = shutil.copytree(checkpoint, tmp_path / "it's $(mine)-v2")
-    with serving(model) as client:
-        train, serve = map(shlex.split, client.settled()["commands"])
-    assert (train[3], train[-1], serve[2]) == (str(model), *[str(tmp_path / "it's $(mine)-v3")] * 2)
+def test_a_withdrawn_review_comes_back_whole_and_outlives_its_collection(client):
+    [row], place = client.rows(search="济南"), {"start": 4, "end": 6, "entity_group": "LOC"}
+    client.ok("PUT", f"/rows/{row['id']}/review", {"entities": [place], "details": [place | {"context": ["denied"]}]})
+    before, listed = client.rows(), client.ok("GET", "/reviews/list")
+    withdrawn = client.ok("DELETE", f"/rows/{row['id']}/review")["withdrawn"]
+    assert client.rows(search="济南") == [row]
+    client.ok("PUT", "/reviews", withdrawn)
+    assert client.rows() == before
+    client.ok("DELETE", "/collections/1")
+    assert client.ok("GET", "/reviews/list", search="濟南") == listed
+    client.ok("DELETE", f"/reviews/{withdrawn['id']}")
+    assert client.get("/reviews").text == ""
+
+
+def test_an_id_given_in_one_text_stays_there_and_follows_a_rename(client):
+    def load(name):
+        client.upload("/lexicon/import", f"id,name\n1,青岛\n2,{name}\n", "places.csv", type="LOC")
+        return [(e.get("id"), e.get("name")) for row in client.rows(2) for e in row["entities"]]
+
+    client.open(["他去了青岛", "回青岛"])
+    load("青岛站")
+    place = {"start": 3, "end": 5, "entity_group": "LOC"}
+    review = {"entities": [place], "details": [place | {"id": "2", "name": "青岛站"}]}
+    client.ok("PUT", f"/rows/{client.rows(2)[0]['id']}/review", review)
+    assert load("青岛北站") == [("2", "青岛北站"), ("1", "青岛")]

@@ -8,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from tiny import spans
+from tiny import NUMBER_TEXTS, NUMBERS, spans
 
 from lexbert import Entry, Lexicon, load, tag
 from lexbert.hub.publishing import files_to_upload
@@ -17,12 +17,6 @@ from lexbert.tagging_read import Tokens
 from lexbert.train import train
 from lexbert.training import short_list_steps
 from lexbert.training.self_training import EncodedText, Known, find, self_train
-
-rng = random.Random(0)
-NAMES = [f"{number}" for number in rng.sample(range(10, 100), 60)]
-TEXTS = [
-    "".join(rng.choices("他去了天气好", k=4)) + name + "".join(rng.choices("他去了天气好", k=4)) for name in NAMES * 3
-]
 
 
 def test_self_training_finds_what_resembles_the_list_but_not_what_was_refused():
@@ -48,13 +42,15 @@ def test_self_training_finds_what_resembles_the_list_but_not_what_was_refused():
 @pytest.fixture(scope="module")
 def first(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("list") / "model"
-    record = train(text=TEXTS, lexicon=[Entry(name, "LOC") for name in NAMES[:20]], encoder=encoder(), output=folder)
+    record = train(
+        text=NUMBER_TEXTS, lexicon=[Entry(name, "LOC") for name in NUMBERS[:20]], encoder=encoder(), output=folder
+    )
     return folder, record
 
 
 def test_a_list_gives_an_ordinary_model_that_keeps_its_words_and_finds_others(first):
     folder, record = first
-    found = [(4, 6, "LOC") in spans(own) for own in tag(*load(folder), TEXTS[:60])]
+    found = [(4, 6, "LOC") in spans(own) for own in tag(*load(folder), NUMBER_TEXTS[:60])]
     assert all(found[:20])
     assert sum(found[20:]) > 20
     assert record["held_out_entries"]["recall"] > 0.5
@@ -95,10 +91,10 @@ def test_a_run_that_learns_nothing_beyond_its_list_says_so(encoder, tmp_path, ca
 
 
 def test_a_few_corrections_are_all_trained_on_and_compare_leaves_them_out(first, lexbert, tmp_path):
-    rows = [{"text": text, "entities": {"LOC": [text[4:6]]}} for text in TEXTS[:60]]
+    rows = [{"text": text, "entities": {"LOC": [text[4:6]]}} for text in NUMBER_TEXTS[:60]]
     record = train(rows[:20], start=first[0], output=tmp_path / "better", epochs=1)
     assert (record["sentences"]["train"], record["dev"]) == (20, None)
-    for name, lines in (("gold.jsonl", map(json.dumps, rows)), ("raw.txt", TEXTS[:60])):
+    for name, lines in (("gold.jsonl", map(json.dumps, rows)), ("raw.txt", NUMBER_TEXTS[:60])):
         (tmp_path / name).write_text("\n".join(lines), "utf-8")
     lexbert("lexicon", "add", tmp_path / "better", r"[2-9]\d", "LOC", "--pattern", "--block")
 

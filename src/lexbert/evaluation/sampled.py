@@ -39,6 +39,7 @@ def _share(right: Ints, entities: Ints) -> Share | None:
     value, texts = float(right.sum() / total), int(np.count_nonzero(entities))
     variance = np.square(right - value * entities).sum() / total**2 * texts / max(texts - 1, 1)
     size = float(min(total, value * (1 - value) / variance) if variance else texts)
-    centre = (value + Z**2 / (2 * size)) / (1 + Z**2 / size)
-    radius = Z * (value * (1 - value) / size + Z**2 / (4 * size**2)) ** 0.5 / (1 + Z**2 / size)
+    t = Z + (Z**3 + Z) / (4 * max(texts - 1, 1))  # Student's quantile, to first order
+    centre = (value + t**2 / (2 * size)) / (1 + t**2 / size)
+    radius = t * (value * (1 - value) / size + t**2 / (4 * size**2)) ** 0.5 / (1 + t**2 / size)
     return Share(value=value, low=max(centre - radius, 0), high=min(centre + radius, 1), of=total)

@@ -146,7 +146,7 @@ class Workbench:
         size = 0
         for row in rows:
             basis = self.basis(row.text, lexicon)
-            if basis == row.basis:
+            if basis == row.basis and not row.details:
                 done.append((row, basis, None))
             elif row.review is not None:
                 done.append((row, basis, _identified(row.text, row.review, row.details, lexicon)))

@@ -131,11 +131,12 @@ def _filter(
     search: Annotated[str, Query(description="A part of the text, or a whole cell of another column.")] = "",
     reviewed: bool | None = None,
     type: str | None = None,
+    word: Annotated[str | None, Query(description="That of an entity.")] = None,
     below: Annotated[float | None, Query(description="A score.")] = None,
     group: Annotated[str | None, Query(description="That of a count.")] = None,
     order: Literal["doubt", "file"] = "doubt",
 ) -> Filter:
-    return Filter(search, reviewed, type, below, None if group is None else [group], order)
+    return Filter(search, reviewed, type, word, below, None if group is None else [group], order)
 
 
 def _add_rows(routes: APIRouter, studio: Studio) -> None:
@@ -143,7 +144,7 @@ def _add_rows(routes: APIRouter, studio: Studio) -> None:
     def find_rows(
         collection: Id, wanted: Annotated[Filter, Depends(_filter)], offset: Offset = 0, limit: Limit = 25
     ) -> Json:
-        """A page of rows. `type`, `below` and `group` must all hold for one entity."""
+        """A page of rows. `type`, `word`, `below` and `group` must all hold for one entity."""
         bench = studio.bench
         total, ids = bench.workspace.find(bench.workspace.known(collection), wanted, offset, limit)
         return {"total": total, "rows": list(map(_row, bench.show(ids)))}

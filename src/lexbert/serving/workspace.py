@@ -22,7 +22,6 @@ from ..text import key_of
 from .uploads import Upload
 
 MAX_KEYS = 50  # more words than this are not looked for one by one
-RECENT_REVIEWS = 50
 SAMPLED_SHARE, MAX_SAMPLE = 0.1, 300  # of a collection's texts
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
@@ -70,11 +69,12 @@ class StoredReview(NamedTuple):
 
 
 class Filter(NamedTuple):
-    """`type`, `below` and one of `groups` must all hold for one entity."""
+    """`type`, `word`, `below` and one of `groups` must all hold for one entity."""
 
     search: str = ""
     reviewed: bool | None = None
     type: str | None = None
+    word: str | None = None
     below: float | None = None
     groups: Sequence[str] | None = None
     order: Literal["doubt", "file"] = "doubt"
@@ -90,12 +90,10 @@ class Progress(TypedDict):
 
 
 class Agreement(TypedDict):
-    """How many reviews left the model's entities as they were: of all, and of the latest."""
+    """How many reviews left the model's entities as they were."""
 
     count: int
     agreed: int
-    recent: int
-    recent_agreed: int
 
 
 class Workspace:
@@ -147,7 +145,8 @@ class Workspace:
             values += key, joined([wanted.search.strip()])
         groups = None if wanted.groups is None else json.dumps(wanted.groups)
         of_row = _given({"reviewed = ?": wanted.reviewed})
-        of_entity = _given({"type = ?": wanted.type, "score < ?": wanted.below, f"count_group {_LISTED}": groups})
+        of_entity = _given({"type = ?": wanted.type, "word = ? COLLATE NOCASE": wanted.word})
+        of_entity |= _given({"score < ?": wanted.below, f"count_group {_LISTED}": groups})
         tests += of_row
         if of_entity:
             tests.append(f"id IN (SELECT row FROM mentions WHERE {' AND '.join(of_entity)})")
@@ -188,9 +187,11 @@ class Workspace:
         return stamp and str(stamp)
 
     def mark_stale(self, keys: Collection[str] | None, stamp: str) -> None:
+        """The rows that may have one of the keys, and those given a concept by hand, which may have been renamed."""
         test, values = _containing(keys)
+        has_details = "reviewed AND text IN (SELECT text FROM reviews WHERE details != '[]')"
         with self._writing() as db:
-            db.execute(f"UPDATE rows SET stale = stale + 1 WHERE {test}", values)
+            db.execute(f"UPDATE rows SET stale = stale + 1 WHERE {test} OR {has_details}", values)
             db.execute("UPDATE followed SET stamp = ?", [stamp])
 
     def stale_ids(self, limit: int, first: Sequence[int]) -> list[int]:
@@ -259,9 +260,8 @@ class Workspace:
                 db.executemany("INSERT INTO types VALUES (?)", ([name] for name in types))
 
     def agreement(self) -> Agreement:
-        query = "SELECT count(*), total(spans = predicted) FROM (SELECT * FROM reviews ORDER BY id DESC LIMIT ?)"
-        (every, agreed), (recent, lately) = (self._select(query, limit)[0] for limit in (-1, RECENT_REVIEWS))
-        return Agreement(count=every, agreed=int(agreed), recent=recent, recent_agreed=int(lately))
+        [[count, agreed]] = self._select("SELECT count(*), total(spans = predicted) FROM reviews")
+        return Agreement(count=count, agreed=int(agreed))
 
     def mentions(self, collection: int) -> Iterator[tuple[int, Form]]:
         form = cache(lambda word, name, details: Form.of({"word": word, "entity_group": name} | json.loads(details)))

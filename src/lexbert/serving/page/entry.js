@@ -117,7 +117,7 @@ function changeInForm() {
 async function guessType(word) {
   const collection = currentCollection();
   if (!word || !collection) return "";
-  const { rows } = await call(`GET collections/${collection.id}/rows`, { search: word, limit: 100 });
+  const { rows } = await call(`GET collections/${collection.id}/rows`, { word, limit: 100 });
   const mentions = rows.flatMap((row) => row.entities).filter((each) => each.word.toLowerCase() === word.toLowerCase());
   const [type = "", ...others] = new Set(mentions.map((entity) => entity.entity_group));
   return others.length ? "" : type;

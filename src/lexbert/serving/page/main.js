@@ -131,7 +131,6 @@ function drawFrame(view) {
   progress.max = size;
   progress.value = size - stale;
   $("#progress-text").textContent = stale ? t.tagging(size - stale, size) : t.size(size, reviewed);
-  $("#agreement").textContent = reviews.agreementText();
 }
 
 /** @param {EditSummary} edit */

@@ -149,14 +149,13 @@ export class Queue {
 
 /** @param {Name} name */
 async function examplesOf({ word, type }) {
-  const query = { search: word, type, order: "file", limit: 10 * SHOWN_TEXTS };
+  const query = { word, type, order: "file", limit: SHOWN_TEXTS };
   const { rows } = await call(`GET collections/${currentCollection()?.id ?? 0}/rows`, query);
-  const examples = rows.flatMap(({ text, entities }) => {
+  return rows.flatMap(({ text, entities }) => {
     const entity = entities.find((each) => each.word.toLowerCase() === word.toLowerCase());
     if (!entity) return [];
     const from = Math.max(0, entity.start - CONTEXT_CHARACTERS);
     const excerpt = [...text].slice(from, entity.end + CONTEXT_CHARACTERS).join("");
     return markedText(excerpt, [{ ...entity, start: entity.start - from, end: entity.end - from }]);
   });
-  return examples.slice(0, SHOWN_TEXTS);
 }

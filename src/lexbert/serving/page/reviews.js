@@ -14,14 +14,6 @@ const search = find(HTMLInputElement, "#reviews-search");
 const latest = latestOnly();
 let offset = 0;
 
-/** How often the model agreed with the reviews. Empty if there are none. */
-export function agreementText() {
-  const { count, agreed, recent, recent_agreed } = workspace.reviews;
-  return [count && t.agreement(agreed, count), count > recent && t.lately(recent_agreed, recent)]
-    .filter(Boolean)
-    .join(" ");
-}
-
 /** @param {WholeReview | null} review One that was just withdrawn. */
 export function offerToRestore(review) {
   if (review) showMessage([t.withdrawn, linkButton(t.restore, () => call("PUT reviews", {}, review).then(poll))]);
@@ -33,7 +25,9 @@ export async function show(from = 0) {
 }
 
 export async function refresh() {
-  find(HTMLButtonElement, "#download-reviews").disabled = !workspace.reviews.count;
+  const { count, agreed } = workspace.reviews;
+  $("#agreement").textContent = count ? t.agreement(agreed, count) : "";
+  find(HTMLButtonElement, "#download-reviews").disabled = !count;
   await latest(call("GET reviews/list", { search: search.value, offset, limit: PAGE_SIZE }), ({ total, reviews }) => {
     refill($("#review-list"), reviews.length ? reviews.map(item) : h("li.empty", {}, t.noReviews));
     drawPager($("#reviews-pager"), { offset, shown: reviews.length, total }, (step) => show(offset + step * PAGE_SIZE));

@@ -31,7 +31,7 @@ const EMPTY = {
   takes_evidence: false,
   collections: [],
   coded_problem: null,
-  reviews: { count: 0, agreed: 0, recent: 0, recent_agreed: 0 },
+  reviews: { count: 0, agreed: 0 },
   last_edit: null,
   undone: null,
 };

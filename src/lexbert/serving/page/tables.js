@@ -7,13 +7,14 @@
 import { call } from "./api.js";
 import { $, find, h, latestOnly, linkButton, MAX_REMARKS, refill, showMessage, table } from "./dom.js";
 import { STRENGTHS } from "./entry.js";
-import { worded } from "./errors.js";
+import { HttpError, worded } from "./errors.js";
 import { describeFile, labelledSelect, onFileChosen, openFileDialog } from "./files.js";
 import { previewOfTable } from "./preview.js";
 import { mark } from "./spans.js";
 import { poll, workspace } from "./state.js";
 import { t } from "./words.js";
 
+const UNTYPED = "WORD";
 export const ENTRY_HEADER = [t.word, t.type, t.strength, t.id, t.name];
 /** @type {("word" | "alias" | "id" | "name" | "type")[]} */
 const COLUMN_ROLES = ["word", "alias", "id", "name", "type"];
@@ -99,6 +100,8 @@ export async function askAboutTable(file, { acceptLabel, type = "", moreControls
     controls: ({ columns }) => [...readingControls(columns, type), ...(moreControls?.() ?? [])].flat(),
     async preview(choices, isCurrent) {
       const reply = await send(tableQuery(file, choices), true, choices);
+      const isUntyped = !choices.all?.trim() && reply.entries.every((entry) => entry.type === UNTYPED);
+      if (isUntyped) throw new HttpError({ code: "choose_type" }); // such words would never be tagged
       const { above, below } = describe?.(reply, isCurrent) ?? { above: [h("p", {}, t.entriesRead(reply.read))] };
       return [...above, h("div.scroll", {}, table(ENTRY_HEADER, reply.entries.map(entryCells))), below].flat();
     },

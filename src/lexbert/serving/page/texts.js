@@ -115,8 +115,10 @@ async function showPage() {
   await latestRows(id.length ? call("GET rows", { id, link: true }) : Promise.resolve([]), (rows) => {
     const isSamePage = rows.length > 0 && String(rowItems().map((item) => item.row.id)) === String(id);
     const items = () => rows.map((row) => drawRow(Object.assign(h("li.row", { tabIndex: 0 }), { row })));
+    const hadFocus = list.contains(document.activeElement);
     if (isSamePage) rows.forEach(redrawIfChanged);
     else fill(list, rows.length ? items() : h("li.empty", {}, t.nothing));
+    if (hadFocus && !isSamePage) focusRow(list.firstElementChild);
     drawPager($("#rows-pager"), { offset, shown: rows.length, total: order.length }, turnPage);
   });
 }
@@ -336,9 +338,7 @@ async function confirmAndAdvance(item) {
   await pendingReview; // it may be a correction of this row
   if (!item.row.reviewed) await saveReview(item.row, item.row.entities);
   const hasNextPage = document.querySelector("#rows-pager button:last-child:enabled");
-  if (item !== list.lastElementChild || !hasNextPage) return;
-  await turnPage(1);
-  focusRow(list.firstElementChild);
+  if (item === list.lastElementChild && hasNextPage) await turnPage(1);
 }
 
 /** @type {Record<string, (item: RowItem, event: KeyboardEvent) => unknown>} */

@@ -132,12 +132,10 @@ export interface Collection {
   reviewed: number;
 }
 
-/** How many reviews left the model's entities unchanged: of all reviews, and of the most recent. */
+/** How many reviews left the model's entities unchanged. */
 export interface Agreement {
   count: number;
   agreed: number;
-  recent: number;
-  recent_agreed: number;
 }
 
 export interface Workspace {
@@ -295,7 +293,7 @@ interface Edited {
 export type Query = Record<string, string | number | boolean | number[] | undefined>;
 
 type Search = { search?: string; offset?: number | string; limit?: number };
-type RowFilters = { type?: string; below?: string; reviewed?: string; group?: string; order?: string };
+type RowFilters = { type?: string; word?: string; below?: string; reviewed?: string; group?: string; order?: string };
 type Upload = { name: string; sheet?: string; header?: string };
 export type TextsQuery = Upload & { field?: string };
 export type TableQuery = Upload & { type?: string; columns?: string };

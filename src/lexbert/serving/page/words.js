@@ -212,13 +212,9 @@ const WORDS = {
   stopped: [(why) => `Tagging has stopped: ${why}`, (why) => `识别已暂停：${why}`],
   /** @type {Message<[right: number, all: number]>} */
   agreement: [
-    (right, all) => `The model was right in ${n(right)} of ${counted(all, "review")} (${percent(right, all)}).`,
-    (right, all) => `已审核的 ${n(all)} 条中，模型原本答对 ${n(right)} 条（${percent(right, all)}）。`,
-  ],
-  /** @type {Message<[right: number, all: number]>} */
-  lately: [
-    (right, all) => `In the last ${all}: ${percent(right, all)}.`,
-    (right, all) => `最近 ${all} 条：${percent(right, all)}。`,
+    (right, all) =>
+      `You left ${n(right)} of ${counted(all, "text")} as the model had them. The hardest come first, so its true score is under Model.`,
+    (right, all) => `已审核的 ${n(all)} 条中，有 ${n(right)} 条无需修改。难的排在前面，模型的真实水平请看“模型”页。`,
   ],
   searchTexts: ["Search the texts, or an id of theirs", "搜索文本或其编号"],
   type: ["Type", "类型"],

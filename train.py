@@ -12,7 +12,7 @@ from lexbert.dictionaries.verdicts import read_verdicts
 from lexbert.errors import InputError
 from lexbert.hub.checkpoints import lineage
 from lexbert.jobs.parallel import process_index
-from lexbert.training import recipes
+from lexbert.training import lessons, recipes
 from lexbert.training.continuing import Start
 from lexbert.training.inputs import Dictionaries, Texts, read_inputs
 from lexbert.training.progress import ProgressBars, Reporter
@@ -70,15 +70,17 @@ def train(
     origin = None if start is None else Start.open(start, settings)
     folder = RunFolder(Path(output), resume, overwrite, None if origin is None else origin.folder)
     known = () if origin is None else origin.model.config.scheme.types
-    keeps_encoder = train in (None, [], ()) and not settings.asks_for_fine_tuning
+    keeps_encoder = not settings.asks_for_fine_tuning
     relearns = keeps_encoder and origin is not None and origin.is_from_a_list
     inputs = read_inputs(train, dev, test, text, field, lexicon, known, settings, may_lack_text=relearns)
+    if origin is not None and inputs.splits.train:
+        relearns = relearns and lessons.suit(inputs.splits.train, origin.folder)
     if verdicts is not None:
         if origin is None:
             raise InputError("--verdicts are about a model's suggestions. Give that model as --from.")
         origin.tokenizer.lexicon.update(read_verdicts(verdicts, origin.tokenizer.lexicon))
     if origin is not None:
-        recipe = partial(recipes.from_verdicts if relearns else recipes.from_a_model, inputs=inputs, start=origin)
+        recipe = partial(recipes.from_corrections if relearns else recipes.from_a_model, inputs=inputs, start=origin)
     elif settings.architecture == "boundary":
         recipe = partial(recipes.boundary_from_labels, inputs=inputs)
     elif inputs.splits.train:

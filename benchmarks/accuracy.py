@@ -11,16 +11,19 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, get_args
+from unittest.mock import patch
 
 import torch
 from editing import random_entries
+from flat import Flat
 from matrix import MATRIX, RESULTS_FILE, Result, Run, read_results
 from public_data import dictionary, fetch, split_file
 
-from lexbert import load
+from lexbert import LexBertTokenizer, load
 from lexbert.corpora.examples import Example
 from lexbert.corpora.splits import read_examples
 from lexbert.dictionaries import general_dictionary
@@ -31,6 +34,7 @@ from lexbert.lexicon_entries import Entry
 from lexbert.tagging_entities import Entity, spans_of
 from lexbert.tokenization_boundary import find_pipeline, parse
 from lexbert.train import train
+from lexbert.training import lexbert_steps
 from lexbert.training.settings import Precision
 
 SCORE_BINS = 10
@@ -68,10 +72,13 @@ def measure(run: Run, corpora: Path, folder: Path, precision: Precision | None) 
     options = run.options | {"lexicon": _lexicon(run, corpora), "mixed_precision": precision}
     is_parsed = any(example.words for example in dev)
     chosen_on = split_file(corpora, run.corpus, "dev") if is_parsed else [example.to_record() for example in dev]
-    record = train(split_file(corpora, run.corpus, "train"), chosen_on, folder, resume=True, **options)
-    model, tokenizer = load(folder)
-    with torch.autocast("cpu", torch.bfloat16, enabled=record["settings"]["mixed_precision"] == "bf16"):
-        return _scores(run, corpora, dev, model, tokenizer, record)
+    with patch.object(lexbert_steps, "LexBertForTokenClassification", Flat) if run.system == "flat" else nullcontext():
+        record = train(split_file(corpora, run.corpus, "train"), chosen_on, folder, resume=True, **options)
+    if run.system == "flat":
+        return _scores(
+            run, corpora, dev, Flat.from_pretrained(folder), LexBertTokenizer.from_pretrained(folder), record
+        )
+    return _scores(run, corpora, dev, *load(folder), record)
 
 
 def _scores(run: Run, corpora: Path, dev: Sequence[Example], model: Any, tokenizer: Any, record: Result) -> Result:
@@ -101,15 +108,12 @@ def _scores(run: Run, corpora: Path, dev: Sequence[Example], model: Any, tokeniz
 
 
 def _lexicon(run: Run, corpora: Path) -> list[Entry]:
-    if run.variant == "general-lexicon":
+    variant = (run.variant or "").removesuffix("-high-effort")
+    if variant == "general-lexicon":
         return general_dictionary()
-    if run.variant == "random-lexicon":
+    if variant == "random-lexicon":
         return list(random_entries(read_examples(split_file(corpora, run.corpus, "train"))))
-    if run.variant == "label-lexicon":
-        examples = read_examples(split_file(corpora, run.corpus, "train"))[: run.options["max_examples"]]
-        names = (Entry(e.text[start:end], name) for e in examples for start, end, name in e.entities)
-        return [entry for entry in names if entry.word.strip()]
-    if run.system in ("none", "boundary") or str(run.variant).startswith("no-lexicon"):
+    if run.system in ("none", "boundary") or variant == "no-lexicon":
         return []
     return dictionary(corpora, run.corpus)
 

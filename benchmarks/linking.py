@@ -173,7 +173,7 @@ def end_to_end(corpora: Path, split: str) -> Rows:
         for name, by_text in splits.items()
     }
     rows = ([example.to_record() for example in labelled[name]] for name in ("train", "dev"))
-    train(*rows, TAGGER, encoder="google-bert/bert-base-cased", layers=4, effort="low", epochs=2, resume=True)
+    train(*rows, TAGGER, encoder="google-bert/bert-base-cased", layers=4, epochs=2, resume=True)
     model, tokenizer = load(TAGGER)
     aliased = with_aliases(concepts(corpora, "ncbi-disease"), mentions(corpora, "ncbi-disease", "train"))
     tokenizer.lexicon.load_table("medic", (entry._replace(type="DISEASE") for entry in aliased))

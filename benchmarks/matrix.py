@@ -18,20 +18,15 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "v1": {"marking": "v1"},
     "v2": {"marking": "v2"},
     "default": {},
+    "flat": {"marking": "v2"},  # benchmarks/flat.py
     "boundary": {"architecture": "boundary", "vectors": "google-bert/bert-base-chinese"},
 }
+PAPERS_SYSTEMS = ("none", "flat", "v1", "v2", "default")
 VARIANTS: dict[str, dict[str, Any]] = {
-    "paper-repair": {"v2_repair": "paper"},
-    "no-boundary-loss": {"boundary_loss": False},
-    "no-crf": {"crf": False},
-    "label-lexicon": {},  # its only dictionary is the names of its training sentences
     "no-lexicon": {},  # what `lexbert train` does when it is given no dictionary
-    "general-lexicon": {},  # jieba's, which is the default for a corpus with none of its own
-    "random-lexicon": {},  # random pieces of its training text, with random types
-    "low-effort": {"effort": "low"},
-    "no-lexicon-low-effort": {"effort": "low"},
-    "100": {"max_examples": 100},
-    "300": {"max_examples": 300},
+    "high-effort": {"effort": "high"},
+    "general-lexicon-high-effort": {"effort": "high"},  # jieba's, which is the default for a corpus with none
+    "random-lexicon-high-effort": {"effort": "high"},  # random pieces of its training text, with random types
     "star": {"graph_attention": False, "boundary_loss": False},
     "star-graph": {"boundary_loss": False},
     "star-boundary": {"graph_attention": False},
@@ -69,23 +64,17 @@ def _runs(corpus: str, setting: str, seeds: int, systems: Iterable[str]) -> list
 
 
 MATRIX = [
-    *_runs("weibo", "full", 3, ["none", "default", "default+no-lexicon"]),
-    *_runs("weibo", "full", 1, ["v1", "v2"]),
-    *_runs("weibo", "full", 3, ["none+low-effort", "default+low-effort"]),
+    *_runs("weibo", "full", 3, ["none", "default", "none+high-effort", "default+high-effort"]),
     *_runs("weibo", "full", 1, ["boundary"]),
     *_runs("ecommerce", "full", 1, ["none"]),
     *_runs("ecommerce", "full", 3, ["default"]),
-    *_runs("ecommerce", "full", 1, ["none+low-effort", "v1+low-effort", "v2+low-effort"]),
-    *_runs("ecommerce", "full", 3, ["default+low-effort"]),
-    *_runs("resume", "full", 3, ["default"]),
-    *_runs("resume", "full", 1, ["none+low-effort", "default+low-effort"]),
-    *_runs("cluener", "full", 1, ["default+no-lexicon"]),
-    *_runs("cmeee", "full", 1, ["default+no-lexicon-low-effort"]),
-    *(run for corpus in CORPORA for run in _runs(corpus, "small", 3, ["none", "default", "default+no-lexicon"])),
-    *_runs("ecommerce", "small", 3, ["default+general-lexicon", "v1", "v2", "default+low-effort"]),
-    *_runs("ecommerce", "small", 1, ["v2+paper-repair", "default+no-crf", "default+no-boundary-loss"]),
-    *_runs("ecommerce", "small", 1, ["default+random-lexicon"]),
-    *_runs("ecommerce", "small", 1, ["default+label-lexicon", "none+100", "default+100", "none+300", "default+300"]),
+    *_runs("resume", "full", 1, ["none"]),
+    *_runs("cmeee", "full", 1, ["default+no-lexicon"]),
+    *(run for corpus in ("ecommerce", "weibo") for run in _runs(corpus, "small", 3, PAPERS_SYSTEMS)),
+    *(Run("ecommerce", system, None, "small", seed) for system in ("none", "v1") for seed in (3, 4)),
+    *(run for corpus in CORPORA for run in _runs(corpus, "small", 3, ["none+high-effort", "default+high-effort"])),
+    *_runs("ecommerce", "small", 3, ["default+general-lexicon-high-effort"]),
+    *_runs("ecommerce", "small", 1, ["default+random-lexicon-high-effort"]),
     *_runs("weibo-parsed", "full", 3, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors", "boundary+authors"]),
 ]

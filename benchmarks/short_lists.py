@@ -4,7 +4,8 @@
     python benchmarks/short_lists.py ecommerce --split dev --lists 0 1 2
 
 The text is a corpus's first 3,000 training sentences. List 0 has their commonest names. The others are drawn from
-their mentions at random. The labels of those sentences stand for the person, who judges 50 names three times.
+their mentions at random. The labels of those sentences stand for the person, who judges 50 names three times,
+and then reviews the 50 texts that the model doubts most.
 """
 
 import random
@@ -13,6 +14,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from starting import WIKIGOLD_DEV, f1, matched
 from timing import ENCODER, command_line, examples, print_header, print_row, processor
@@ -21,14 +23,15 @@ from lexbert import Entry, Lexicon, load
 from lexbert.corpora.examples import Example
 from lexbert.corpora.splits import entity_types
 from lexbert.dictionaries.verdicts import stored_suggestions
-from lexbert.evaluation.predictions import predict
+from lexbert.evaluation.doubt import doubt
+from lexbert.evaluation.predictions import predict, tag_examples
 from lexbert.hub.checkpoints import load_lexicon
 from lexbert.hub.standalone import save_lexicon
 from lexbert.text import key_of
 from lexbert.train import train
 
 CORPORA = ("ecommerce", "resume", "cluener", "wikigold")
-TEXTS, SCORED, NAMES, VERDICTS, ROUNDS = 3000, 700, 20, 50, 3
+TEXTS, SCORED, NAMES, VERDICTS, ROUNDS, REVIEWS = 3000, 700, 20, 50, 3, 50
 
 
 def splits(corpora: Path, corpus: str, split: str) -> tuple[list[Example], list[Example]]:
@@ -67,6 +70,13 @@ def judge(folder: Path, sentences: Sequence[Example]) -> float:
     return sum(right) / len(right)
 
 
+def review(folder: Path, sentences: Sequence[Example]) -> list[dict[str, Any]]:
+    """The least certain of the first sentences, with their labels."""
+    first = sentences[:SCORED]
+    doubts = dict(zip(first, map(doubt, tag_examples(*load(folder), first)), strict=True))
+    return [example.to_record() for example in sorted(doubts, key=doubts.__getitem__)[-REVIEWS:]]
+
+
 def measure(corpus: str, sentences: Sequence[Example], scored: Sequence[Example], number: int, work: Path) -> list[str]:
     entries, encoder = short_list(sentences, number), "google-bert/bert-base-cased" if corpus == "wikigold" else ENCODER
     lexicon, start = Lexicon(entries), time.process_time()
@@ -81,7 +91,9 @@ def measure(corpus: str, sentences: Sequence[Example], scored: Sequence[Example]
         start = time.process_time()
         train(start=work / str(done), output=work / str(done + 1))
     seconds = first_seconds, time.process_time() - start
-    scores += [f1(scored, predict(*load(work / str(ROUNDS)), scored)), shares[0]]
+    judged = work / str(ROUNDS)
+    train(review(judged, sentences), start=judged, output=work / "reviewed")
+    scores += [*(f1(scored, predict(*load(folder), scored)) for folder in (judged, work / "reviewed")), shares[0]]
     return [*(f"{100 * score:.1f}" for score in scores), *(f"{own:.0f}" for own in seconds)]
 
 
@@ -92,8 +104,8 @@ def main() -> None:
     parser.add_argument("--lists", type=int, nargs="+", default=[0])
     arguments = parser.parse_args()
     print(processor())
-    scores = "The list alone", "`train --text`", f"After {ROUNDS * VERDICTS} verdicts", "Right among the first 50"
-    print_header("Corpus", "List", *scores, "First run, s", "A later one, s")
+    scores = "The list alone", "`train --text`", f"After {ROUNDS * VERDICTS} verdicts", f"And {REVIEWS} reviews"
+    print_header("Corpus", "List", *scores, "Right among the first 50", "First run, s", "A later one, s")
     for corpus in arguments.names:
         for number in arguments.lists:
             with tempfile.TemporaryDirectory() as work:

@@ -99,7 +99,7 @@ def few_labels(bench: Bench, task: str, with_text: bool) -> Result:
 def continuing(bench: Bench, corpus: str) -> Result:
     """A model that lacks a type goes on with 50 sentences that have it, labelled for that type or for all."""
     new, sentences, examples = NEW_TYPES[corpus], bench.read(corpus, "train"), bench.read(corpus)
-    start, _ = bench.trained(_only(sentences[:TEXTS], new.__ne__), layers=3, effort="low", eval_every=20)
+    start, _ = bench.trained(_only(sentences[:TEXTS], new.__ne__), layers=3, eval_every=20)
     few = random.Random(bench.seed).sample([e for e in _only(sentences, new.__eq__)[TEXTS:] if e.entities], 50)
     whole = {example.text: example for example in sentences}
     models = {

@@ -79,7 +79,7 @@ def main() -> None:
         for _ in range(ROUNDS):
             times["stock"].append(stock_seconds(train, precision))
             AcceleratorState._reset_state(reset_partial_state=True)
-            times["ours"].append(our_seconds(train, precision, lexicon=entries, effort="low"))
+            times["ours"].append(our_seconds(train, precision, lexicon=entries))
             AcceleratorState._reset_state(reset_partial_state=True)
         stock, ours = map(median, times.values())
         print_row(precision.replace("no", "fp32"), f"{SENTENCES / stock:.0f}", f"{stock / ours:.2f}×")

@@ -6,7 +6,9 @@ import sys
 from functools import partial
 
 import accuracy
+import flat
 import matrix
+import numpy as np
 import peers
 import public_data
 import pytest
@@ -15,6 +17,7 @@ import tables
 from fastapi import FastAPI, HTTPException, Response
 from tiny import EIGHT_SENTENCES, on_loopback, write_records
 
+from lexbert import Entry, LexBertTokenizer, Lexicon
 from lexbert.corpora.splits import read_examples
 from lexbert.errors import InputError
 
@@ -73,9 +76,21 @@ def test_the_runner_appends_each_run_once(encoder, tmp_path, monkeypatch):
     assert 0 < lines[0]["test_f1"] == 2 * sum(counts["right"]) / sum(counts["both"])
 
 
+def test_flat_reads_the_dictionary_and_no_other_text_of_its_batch(encoder):
+    tokenizer = LexBertTokenizer.from_encoder(encoder(), ["LOC"], [Entry("青岛", "LOC"), Entry("青岛港", "LOC")], "v2")
+    model, texts = (
+        flat.Flat.from_encoder(encoder(), tokenizer).eval(),
+        ["船到青岛港", "天气很好哈哈哈哈哈", "", "回青岛"],
+    )
+    together = model.score_tokens(tokenizer.read(texts))
+    assert together == pytest.approx(np.vstack([model.score_tokens(tokenizer.read([t])) for t in texts if t]), abs=1e-4)
+    differs = abs(together - model.score_tokens(tokenizer.read(texts, Lexicon().scan))).max(axis=1) > 1e-4
+    assert differs.tolist() == [True] * 5 + [False] * 9 + [True] * 3
+
+
 def test_a_run_has_the_options_of_its_setting_system_and_variant():
-    options = matrix.Run("weibo", "v2", "300", "small", 2).options
-    assert options.items() >= {"layers": 3, "marking": "v2", "max_examples": 300, "seed": 2}.items()
+    options = matrix.Run("weibo", "v2", "high-effort", "small", 2).options
+    assert options.items() >= {"layers": 3, "marking": "v2", "effort": "high", "seed": 2}.items()
 
 
 def test_the_interval_is_paired():

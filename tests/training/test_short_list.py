@@ -107,3 +107,17 @@ def test_a_few_corrections_are_all_trained_on_and_compare_leaves_them_out(first,
     raw = lexbert("compare", first[0], tmp_path / "better", tmp_path / "raw.txt")
     assert "of the 60 texts.\nEntities lost" in raw.out
     assert "F1" not in raw.out
+
+
+def test_labelled_sentences_teach_a_new_type_to_the_head_alone_and_outlast_later_verdicts(first, tmp_path):
+    def found(folder):
+        return {span for own in tag(*load(folder), ["他去了31天气好"]) for span in spans(own)}
+
+    rows = [
+        {"text": f"他去了{number}天气好", "entities": {"LOC": [number], "ORG": ["天气"]}} for number in NUMBERS[:40]
+    ]
+    train(rows, start=first[0], output=tmp_path / "reviewed")
+    train(start=tmp_path / "reviewed", output=tmp_path / "judged")
+    assert found(tmp_path / "reviewed") == found(tmp_path / "judged") == {(3, 5, "LOC"), (5, 7, "ORG")}
+    old, new = (load(folder)[0].lexbert.encoder.state_dict() for folder in (first[0], tmp_path / "judged"))
+    assert all(old[name].equal(new[name]) for name in old)

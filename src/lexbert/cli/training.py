@@ -83,7 +83,7 @@ def train(
     max_examples: MaxExamples = None,
     effort: Annotated[
         Effort | None,
-        Option(help="High is more accurate, and low takes under half the time. By default, high for labels alone."),
+        Option(help="High takes longer, and can be slightly more accurate. By default, low."),
     ] = None,
     epochs: Epochs = None,
     lr: Rate = None,
@@ -181,7 +181,7 @@ def demo(
     """Train on a bundled medical sample, then fix a miss by adding one word."""
     from .demo import run_demo
 
-    print_styled(run_demo(output, encoder=encoder, layers=layers, epochs=epochs, effort="low"))
+    print_styled(run_demo(output, encoder=encoder, layers=layers, epochs=epochs))
 
 
 def _finish(record: dict[str, Any], output: Path) -> None:

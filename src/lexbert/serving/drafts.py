@@ -89,13 +89,13 @@ class Draft:
         """Empty while there is too little to train on."""
         if not (self.labels or found):
             return {}
-        from ..training import estimates, objectives, raw_text, short_list_steps  # they import torch
+        from ..training import estimates, raw_text, short_list_steps  # they import torch
 
         per_token = 1 if self._is_chinese() else CHARACTERS_PER_ENGLISH_TOKEN
         if self.labels:
             steps = math.ceil(len(self.labels[1]) / Settings.batch_size)
             epochs, tokens = estimates.default_epochs(steps), sum(len(e.text) for e in self.labels[1]) / per_token
-            work = tokens * epochs * objectives.MEAN_PASSES, steps * epochs
+            work = tokens * epochs, steps * epochs
             depths = {"quick": QUICK_LAYERS, "thorough": ALL_LAYERS}
             return {key: estimates.FIXED_SECONDS + estimates.seconds_to_train(*work, n) for key, n in depths.items()}
         if len(found or ()) < raw_text.MIN_ENTRIES:
@@ -122,7 +122,6 @@ def demo(encoder: str | None) -> tuple[Job, Upload]:
         "encoder": encoder or Settings.encoder,
         "layers": None if encoder else sample.LAYERS,
         "epochs": sample.EPOCHS,
-        "effort": "low",
     }
     texts = [*sample.NOTES, sample.DENIAL, *(example.text for example in read_examples(sample.DEV))]
     return Job(arguments=arguments, cue_types=list(sample.FINDINGS)), Upload("demo.txt", "\n".join(texts).encode())

@@ -19,7 +19,7 @@ COMPARED_TEXTS = 100  # if no review can tell which model is better
 
 
 def is_from_a_list(model: Path) -> bool:
-    """Such a model learns from verdicts in seconds, since it keeps what its encoder made of the text."""
+    """Such a model learns again in seconds, since it keeps what its encoder made of the text."""
     return "new_names" in read_record(model)
 
 
@@ -29,7 +29,7 @@ def job_to_learn_again(bench: Workbench, model: Path, collection: int | None, af
         return Job(arguments={"start": str(model)}, switches=True)
     reviews = bench.workspace.reviews()
     examples = [Example(review.text, tuple(review.spans)) for review in reviews if not review.is_held_out]
-    if examples or not is_from_a_list(model):
+    if not is_from_a_list(model):  # that kind learns from the lexicon itself
         examples += _texts_of_added_words(bench, collection) if collection else ()
         if not any(example.entities for example in examples):
             message = "There is nothing to learn from yet. Review some texts, or add words that they have."

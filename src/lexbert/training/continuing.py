@@ -122,13 +122,9 @@ class Rehearsal(Objective):
 
     def __init__(self, learning: Objective, old: LexBertForTokenClassification, tokens: Tokens) -> None:
         super().__init__(learning.model)
-        self.learning, self._types = learning, len(old.config.lexicon_types)
+        self.learning, self.passes, self._types = learning, learning.passes, len(old.config.lexicon_types)
         self._all_ids, self._weight = tokens.ids, WEIGHT * FADING / (FADING + len(tokens))
         self._recall = torch.no_grad()(partial(states_and_scores, old.eval()))  # not a submodule, so not trained
-
-    def schedule(self, progress: float) -> None:
-        self.learning.schedule(progress)
-        self.passes = self.learning.passes
 
     def forward(self, batch: Labelled, number: int) -> Tensor:
         loss: Tensor = self.learning(batch, number)

@@ -154,6 +154,7 @@ def complete_settings(
     return settings.with_defaults(
         lr=rate / 5 if is_trained else rate,
         layers=layers,
+        effort="low",
         frozen_layers=layers // 3 if layers > 3 and not is_high else 0,
         language=guess_language(_all_texts(inputs)),
     )
@@ -175,8 +176,10 @@ def freeze_lower_layers(model: LexBertForTokenClassification, settings: Settings
             parameter.requires_grad_(False)
 
 
-def objective_for(model: LexBertForTokenClassification, settings: Settings) -> Objective:
-    return TwoPasses(model) if settings.effort == "high" else Objective(model)
+def objective_for(model: LexBertForTokenClassification, settings: Settings, train: Labelled) -> Objective:
+    if settings.effort == "high":
+        return TwoPasses(model, settings.batch_size * float(train.tokens.lengths.mean()))
+    return Objective(model)
 
 
 def _all_texts(inputs: Inputs) -> list[str]:

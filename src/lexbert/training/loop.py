@@ -157,7 +157,6 @@ class Loop:
         return dataset if redraw is None else redraw(derived_seed(self.settings.seed, "dataset", epoch))
 
     def step(self, batches: Sequence[Labelled], mean_size: float) -> float:
-        self.objective.schedule(self.state.step / self.steps)
         passes = list(product(chain.from_iterable(map(self.parts_of, batches)), range(self.objective.passes)))
         losses = []
         for done, (part, number) in enumerate(passes, 1):

@@ -9,9 +9,7 @@ from ..modeling_base import TaggerModel
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tagging_read import Labelled, Tokens
 
-PUSH = 0.044  # for each token, as a root mean square. Over 512 tokens, the push has a length of 1
-SECOND_PASS_FROM = 0.5  # this share of the steps
-MEAN_PASSES = 2 - SECOND_PASS_FROM
+PUSH = 1.0  # its length over a whole batch
 
 
 class Objective(nn.Module):
@@ -22,9 +20,6 @@ class Objective(nn.Module):
     def __init__(self, model: TaggerModel) -> None:
         super().__init__()
         self.model = model
-
-    def schedule(self, progress: float) -> None:
-        """Called before each step, with the share of the run that is done."""
 
     def forward(self, batch: Labelled, number: int) -> Tensor:
         return self.model.loss(batch)
@@ -37,14 +32,14 @@ class TwoPasses(Objective):
     """
 
     model: LexBertForTokenClassification
+    passes = 2
 
-    def schedule(self, progress: float) -> None:
-        self.passes = 1 if progress < SECOND_PASS_FROM else 2
+    def __init__(self, model: LexBertForTokenClassification, tokens_per_batch: float) -> None:
+        super().__init__(model)
+        self._tokens_per_batch = tokens_per_batch
 
     def forward(self, batch: Labelled, number: int) -> Tensor:
         model = self.model
-        if self.passes == 1:
-            return model.loss(batch)
         if number == 0:
             self._tokens, self._ids = model.redraw(batch), np.unique(batch.tokens.ids)
             width = model.get_input_embeddings().embedding_dim
@@ -54,7 +49,8 @@ class TwoPasses(Objective):
             return model.loss_of(outputs, batch) / 2
         assert self._push.grad is not None
         slope = self._push.grad.nan_to_num(0, 0, 0)
-        outputs = self._outputs(self._tokens, PUSH * len(batch.gold) ** 0.5 * slope / slope.norm().clamp(min=1e-12))
+        length = PUSH * (len(batch.gold) / self._tokens_per_batch) ** 0.5  # this may be a part of a batch
+        outputs = self._outputs(self._tokens, length * slope / slope.norm().clamp(min=1e-12))
         first, second = self._first, self._log_probabilities(outputs)
         divergence = ((first.exp() - second.exp()) * (first - second)).sum() / max(len(first), 1)
         return (model.loss_of(outputs, batch) + divergence) / 2

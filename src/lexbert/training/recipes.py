@@ -1,7 +1,7 @@
 """The ways to train a model. Each recipe is one function, which lists its steps in order."""
 
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..corpora.language import guess_language
@@ -10,9 +10,10 @@ from ..errors import InputError
 from ..modeling_lexbert import LexBertForTokenClassification
 from ..tokenization_lexbert import LexBertTokenizer
 from . import boundary_steps as boundary
+from . import lessons
 from . import short_list_steps as short_list
 from .calibration import calibrate
-from .continuing import Rehearsal, Start, with_old_answers
+from .continuing import Rehearsal, Start, with_old_answers, with_old_types
 from .inputs import Inputs, add_tables
 from .labelling import label
 from .lexbert_steps import (
@@ -37,7 +38,7 @@ RAW_TEXT_THRESHOLD = 0.5  # until a dev file calibrates it
 def from_labels(run: Run, inputs: Inputs) -> Trained:
     """Lex-BERT on a stock encoder, from labelled sentences. Any raw text gives one more epoch before the others."""
     is_partial = all(example.partial for example in inputs.splits.train)
-    settings = run.settings.with_defaults(marking="decoding" if is_partial else "fused", effort="high")
+    settings = run.settings.with_defaults(marking="decoding" if is_partial else "fused")
     model, tokenizer = new_tagger(inputs, settings)
     add_tables(model, tokenizer, inputs.tables)
     train, dev = label_splits(model, tokenizer, inputs)
@@ -47,7 +48,7 @@ def from_labels(run: Run, inputs: Inputs) -> Trained:
     freeze_lower_layers(model, settings)
 
     epochs = Epochs(train, lead_in=raw.draw(settings.seed) if raw else None)
-    model = run.fit(objective_for(model, settings), tokenizer, epochs, settings, tagging_window(model, train))
+    model = run.fit(objective_for(model, settings, train), tokenizer, epochs, settings, tagging_window(model, train))
     calibrate(model, dev)
     return Trained(model, {"ignored_types": ignored} | (raw.facts(model) if raw else {}))
 
@@ -63,12 +64,13 @@ def from_a_list(run: Run, inputs: Inputs) -> Trained:
     run.begin(tokenizer, settings.with_defaults(language=guess_language(texts)))
     text = short_list.encode(run, model, tokenizer, texts)
     digest = digest_of_texts(example.text for example in inputs.texts)
-    return _learn_head(run, inputs, model, tokenizer, (digest, text), checks=not inputs.splits.dev)
+    return _learn_head(run, inputs, model, tokenizer, (digest, text), {}, checks=not inputs.splits.dev)
 
 
-def from_verdicts(run: Run, inputs: Inputs, start: Start) -> Trained:
-    """A new head for a model of `from_a_list`, from its lexicon as it is now. Its text is not encoded again."""
+def from_corrections(run: Run, inputs: Inputs, start: Start) -> Trained:
+    """A new head for a model of `from_a_list`, from its lexicon as it is now and any labelled sentences."""
     model, tokenizer, settings = start.model, start.tokenizer, replace(run.settings, **start.shape, encoder="")
+    sentences = with_old_types(inputs.splits.train, model, tokenizer)
     tokenizer.add_types(inputs.types)
     add_tables(model, tokenizer, inputs.tables)
     digest = digest_of_texts(example.text for example in inputs.texts)
@@ -81,7 +83,8 @@ def from_verdicts(run: Run, inputs: Inputs, start: Start) -> Trained:
         raise InputError(
             "This copy of the model lacks the text that it learned from. Give that as --text.", code="nothing_to_learn"
         )
-    trained = _learn_head(run, inputs, model, tokenizer, encoded, checks=False)
+    taught = lessons.load(start.folder) | lessons.encode(sentences, model, tokenizer, run.report)
+    trained = _learn_head(run, inputs, model, tokenizer, encoded, taught, checks=False)
     start.take_later_edits()
     return trained
 
@@ -92,11 +95,12 @@ def _learn_head(
     model: LexBertForTokenClassification,
     tokenizer: LexBertTokenizer,
     encoded: tuple[str, EncodedText],
+    taught: lessons.Lessons,
     checks: bool,
 ) -> Trained:
     (digest, text), scheme = encoded, model.config.scheme
     known, refused = short_list.matches_in(text, tokenizer.lexicon, scheme)
-    head = short_list.learn_head(run, text, scheme, known, refused)
+    head = lessons.corrected(short_list.learn_head(run, text, scheme, known, refused), taught, text.states)
     short_list.set_head(model, head)
     if inputs.splits.dev:
         calibrate(model, label(inputs.splits.dev, tokenizer, scheme))
@@ -104,12 +108,17 @@ def _learn_head(
     facts: dict[str, Any] = {"raw_texts": len(inputs.texts or text.texts), "new_names": len(names)}
     if checks:
         facts["held_out_entries"] = short_list.check_on_held_out(run, text, scheme, known, refused)
-    return Trained(model, facts, partial(short_list.remember, digest, text, names))
+
+    def keep(folder: Path) -> None:
+        short_list.remember(digest, text, names, folder)
+        lessons.remember(taught, folder)
+
+    return Trained(model, facts, keep)
 
 
 def fine_tuned_on_raw_text(run: Run, inputs: Inputs) -> Trained:
     """Lex-BERT on a stock encoder, from raw text that the dictionary labels, for those who ask for fine-tuning."""
-    settings = run.settings.with_defaults(marking="decoding", effort="low", epochs=1)
+    settings = run.settings.with_defaults(marking="decoding", epochs=1)
     model, tokenizer = new_tagger(inputs, settings)
     model.config.threshold = RAW_TEXT_THRESHOLD
     add_tables(model, tokenizer, inputs.tables)
@@ -121,7 +130,7 @@ def fine_tuned_on_raw_text(run: Run, inputs: Inputs) -> Trained:
     freeze_lower_layers(model, settings)
 
     epochs = Epochs(sample, redraw=raw.draw)
-    model = run.fit(objective_for(model, settings), tokenizer, epochs, settings, tagging_window(model, sample))
+    model = run.fit(objective_for(model, settings, sample), tokenizer, epochs, settings, tagging_window(model, sample))
     calibrate(model, dev)
     return Trained(model, {"ignored_types": ignored} | raw.facts(model))
 
@@ -130,7 +139,7 @@ def from_a_model(run: Run, inputs: Inputs, start: Start) -> Trained:
     """Lex-BERT that continues from a trained model, on labelled sentences, raw text or both."""
     model, tokenizer, old = start.model, start.tokenizer, start.frozen_copy()
     settings = replace(run.settings, **start.shape, encoder="")
-    settings = settings.with_defaults(effort="low", epochs=None if inputs.splits.train else 1)
+    settings = settings.with_defaults(epochs=None if inputs.splits.train else 1)
     inputs = with_old_answers(inputs, old, tokenizer)
     tokenizer.add_types(inputs.types)
     add_tables(model, tokenizer, inputs.tables)
@@ -144,7 +153,7 @@ def from_a_model(run: Run, inputs: Inputs, start: Start) -> Trained:
     settings = complete_settings(settings, inputs, model, is_trained=True)
     freeze_lower_layers(model, settings)
 
-    objective = Rehearsal(objective_for(model, settings), old, epochs.dataset.tokens)
+    objective = Rehearsal(objective_for(model, settings, epochs.dataset), old, epochs.dataset.tokens)
     model = run.fit(objective, tokenizer, epochs, settings)
     calibrate(model, dev)
     start.take_later_edits()

@@ -143,10 +143,15 @@ def _frequencies(keys: Sequence[str]) -> Floats:
     return np.array([counts[key] for key in keys], dtype=np.float64)
 
 
+def standardizer(states: Tensor) -> tuple[Tensor, Tensor]:
+    """Their mean, and the one factor that gives them a variance of 1."""
+    sample = states[:: len(states) // 2000 + 1]
+    return sample.mean(dim=0), (sample.var(dim=0, correction=0).mean() + 1e-12).rsqrt()
+
+
 def _descend(states: Tensor, rows: np.ndarray, wanted: np.ndarray, weights: Floats, size: int) -> Head:
     """A few steps of gradient descent from zero. Stopping early is what keeps the head general."""
-    sample = states[:: len(states) // 2000 + 1]
-    mean, scale = sample.mean(dim=0), (sample.var(dim=0, correction=0).mean() + 1e-12).rsqrt()
+    mean, scale = standardizer(states)
     # The products are bound by memory, so half as many bytes take half the time.
     dtype = torch.bfloat16 if has_native_bf16(states.device) else torch.float32
     inputs, weight = states[rows].sub_(mean).mul_(scale).to(dtype), torch.tensor(weights, dtype=torch.float32)[:, None]

@@ -63,14 +63,18 @@ def encode(
     run: Run, model: LexBertForTokenClassification, tokenizer: LexBertTokenizer, texts: list[str]
 ) -> EncodedText:
     """The one pass of the encoder."""
-    tokens, device = _read(tokenizer, texts), run.accelerator.device
+    tokens = _read(tokenizer, texts)
     states = torch.empty(len(tokens.ids), model.config.hidden_size, dtype=torch.float16)
-    model.to(device)
+    model.to(run.accelerator.device)
     for group in tracked(list(batch_by_total(tokens.lengths, TOKENS_AT_ONCE)), "Reading the text", run.report):
-        with model.inferring(), quick_inference(device, model.dtype, model.config.hidden_size):
-            found = states_and_scores(model, tokens.select(group))[0]
+        found = states_of_tokens(model, tokens.select(group))
         states[ranges(tokens.bounds[group], tokens.bounds[group + 1])] = found.to(states)
     return _encoded(model, texts, tokens, states[np.flatnonzero(~tokens.continues)] if model.config.by_word else states)
+
+
+def states_of_tokens(model: LexBertForTokenClassification, tokens: Tokens) -> torch.Tensor:
+    with model.inferring(), quick_inference(model.device, model.dtype, model.config.hidden_size):
+        return states_and_scores(model, tokens)[0]
 
 
 def load_encoded(

@@ -33,12 +33,14 @@ const SPECIAL_GROUPS = { "(blank)": t.blank, "(no date)": t.noDate };
 const search = find(HTMLInputElement, "#counts-search");
 const column = find(HTMLSelectElement, "#counts-by");
 const byMonth = find(HTMLInputElement, "#by-month");
+const downloadButton = find(HTMLButtonElement, "#download-counts");
 const latest = latestOnly();
 let offset = 0;
 
 const chosenSplit = () => column.value && column.value + (byMonth.checked ? ":month" : "");
 
 export async function show() {
+  downloadButton.disabled = true;
   const columns = await call(`GET collections/${currentCollection()?.id ?? 0}/columns`);
   /** @type {Choice} */
   const whole = ["", t.notSplit];
@@ -57,7 +59,7 @@ export async function refresh() {
   const by = chosenSplit();
   $("#month-label").hidden = !by;
   search.hidden = Boolean(by);
-  find(HTMLButtonElement, "#download-counts").disabled = collection.stale > 0;
+  downloadButton.disabled = collection.stale > 0;
   $("#counts-note").textContent = collection.stale ? t.countsSoFar : "";
   if (by) {
     if (collection.stale) return;

@@ -10,6 +10,7 @@ import { t } from "./words.js";
 const STAGES = {
   Preparing: t.preparing,
   "Reading the text": t.readingTexts,
+  "Reading the labels": t.readingTexts,
   Checking: t.checking,
   Saving: t.saving,
   Comparing: t.comparing,

@@ -3,7 +3,7 @@
     python benchmarks/reviews.py MODEL [--orders page random] [--seeds 0 1 2] [--reviews 50 100 200]
 
 MODEL was trained on no more than the first 1,000 e-commerce titles. The other training titles are the collection, and
-their gold labels stand for the reviewer. The model goes on training on the first reviews, as the page's command does.
+their gold labels stand for the reviewer. The model goes on training on the first reviews, as it does on the page.
 The order is chosen on dev, and test is only reported.
 """
 

@@ -2,7 +2,7 @@
 
     python benchmarks/workbench.py MODEL [--rows 100000] [--keep FOLDER]
 
-MODEL tags e-commerce titles. The collection repeats the training titles, each with a number that makes it distinct.
+MODEL is a checkpoint for e-commerce titles. The collection repeats the training titles, each with a number that makes it distinct.
 A real server runs on a copy of the model. With --keep, a second run need not tag the collection again.
 """
 
@@ -23,9 +23,9 @@ from statistics import median
 from typing import Any
 
 import httpx2
-from timing import command_line, examples, print_header, print_row
+from timing import command_line, examples, print_header, print_row, processor
 
-REPEATS = 20
+REPEATS, REVIEWS = 20, 400
 EDITS = [("连衣裙", "HC", "block"), ("包邮", "HP", "force")]
 
 Call = Callable[..., Any]
@@ -58,7 +58,8 @@ def wait(call: Call, share_left: float = 0) -> None:
         time.sleep(0.2)
 
 
-def print_requests(call: Call, state: str, more: bool) -> None:
+def request_times(call: Call, is_tagged: bool) -> dict[str, str]:
+    """The median of each, and the slowest."""
     [collection] = collections(call)
     base, last = f"collections/{collection['id']}", collection["size"] - 25
     requests: dict[str, tuple[str, dict[str, Any]]] = {
@@ -69,16 +70,36 @@ def print_requests(call: Call, state: str, more: bool) -> None:
         "By type": ("rows", {"type": "HC"}),
         "By score": ("rows", {"below": 0.8}),
         "Not reviewed": ("rows", {"reviewed": False}),
-        "All four": ("rows", {"search": "女", "type": "HC", "below": 0.99, "reviewed": False}),
+        "All four filters": ("rows", {"search": "女", "type": "HC", "below": 0.99, "reviewed": False}),
+        "The order of all rows": ("order", {}),
     }
-    if more:
-        print_row(state, "Counts, first time", f"{1000 * seconds(partial(call, 'GET', f'{base}/counts')):.0f}", "")
+    if is_tagged:
         [commonest] = call("GET", f"{base}/counts", params={"limit": 1}).json()["counts"]
-        requests["Counts, next page"] = "counts", {"offset": 50, "limit": 50}
+        requests["A page of counts"] = "counts", {"offset": 50, "limit": 50}
         requests["The rows of a count"] = "rows", {"group": commonest["group"]}
-    for name, (route, query) in requests.items():
-        times = [1000 * seconds(partial(call, "GET", f"{base}/{route}", params=query)) for _ in range(REPEATS)]
-        print_row(state, name, f"{median(times):.0f}", f"{max(times):.0f}")
+    jobs = {name: partial(call, "GET", f"{base}/{route}", params=query) for name, (route, query) in requests.items()}
+    jobs["Tagging one text"] = partial(call, "POST", "tag", json={"inputs": "夏季新款纯棉连衣裙包邮"})
+    times = {name: [1000 * seconds(job) for _ in range(REPEATS)] for name, job in jobs.items()}
+    return {name: f"{median(own):.0f} ({max(own):.0f})" for name, own in times.items()}
+
+
+@contextmanager
+def training(call: Call) -> Iterator[None]:
+    """It learns from reviews that leave the first rows as they are."""
+
+    def state() -> dict[str, Any]:
+        return dict(call("GET", "workspace").json()["training"])
+
+    for row in call("GET", f"collections/{collections(call)[0]['id']}/rows", params={"limit": REVIEWS}).json()["rows"]:
+        places = [{key: entity[key] for key in ("start", "end", "entity_group")} for entity in row["entities"]]
+        call("PUT", f"rows/{row['id']}/review", json={"entities": places})
+    call("POST", "training")
+    while state()["stage"] != "Training":
+        time.sleep(0.2)
+    yield
+    if state()["stage"] != "Training":
+        raise RuntimeError("Training ended before the requests did. Give a larger model.")
+    call("DELETE", "training")
 
 
 def bases(workspace: Path) -> dict[int, str]:
@@ -113,14 +134,19 @@ def main() -> None:
         if not (folder / "model").exists():
             shutil.copytree(arguments.model, folder / "model")
         with served(folder / "model") as call:
-            print_header("State", "Request", "Median, ms", "Slowest, ms")
+            columns = {}
             if not collections(call):
                 upload = partial(call, "POST", "collections", params={"name": "titles.txt"}, content="\n".join(texts))
-                print_row("Empty", "Opening the file", f"{1000 * seconds(upload):.0f}", "")
+                print(f"{processor()}. Opening the file takes {seconds(upload):.1f} s.")
                 wait(call, share_left=0.5)
-                print_requests(call, "Half tagged", more=False)
+                columns["While it tags"] = request_times(call, is_tagged=False)
             wait(call)
-            print_requests(call, "Tagged", more=True)
+            with training(call):
+                columns["While it trains"] = request_times(call, is_tagged=True)
+            columns["At rest"] = request_times(call, is_tagged=True)
+            print_header("Request, ms", *columns)
+            for name in columns["At rest"]:
+                print_row(name, *(column.get(name, "") for column in columns.values()))
             print()
             print_edits(call, folder / "workbench.db", texts)
 

@@ -20,6 +20,11 @@ def encoder_input(model, tokenizer, text):
     return " ".join(inputs.tokens()), seen["position_ids"][0].tolist()
 
 
+def test_v1_matches_from_the_right(build):
+    entries = [Entry(word, "LOC") for word in ("青岛", "青岛港", "港口")]
+    assert encoder_input(*build("v1", entries), "青岛港口")[0] == "[CLS] [LOC] 青 岛 [/LOC] [LOC] 港 口 [/LOC] [SEP]"
+
+
 def test_figure_1a(build):
     tokens, positions = encoder_input(*build("v1", FIGURE_1), SENTENCE)
     assert tokens == (

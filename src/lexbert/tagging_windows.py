@@ -107,8 +107,10 @@ class Template:
             return tokens.matches[:0]
         shown = self.marked(tokens.matches)
         shown = shown[np.lexsort((shown.type, shown.start, -shown.length))]
-        if self.marking == "v1":  # brackets cannot cross, but a word of several types gets nested pairs
-            shown = shown[winners_and_ties(shown.start, shown.end)]
+        if self.marking == "v1":
+            # Brackets cannot cross, so this is backward maximum matching, which suits Chinese better than forward.
+            # A word of several types gets nested pairs.
+            shown = shown[winners_and_ties(shown.start, shown.end, -shown.end)]
         shown = shown[earlier_equals(shown.start) < MAX_MARKERS_PER_TOKEN]
         if max_length is None:
             return shown

@@ -2,8 +2,8 @@
 
     python benchmarks/workbench.py MODEL [--rows 100000] [--keep FOLDER]
 
-MODEL is a checkpoint for e-commerce titles. The collection repeats the training titles, each with a number that makes it distinct.
-A real server runs on a copy of the model. With --keep, a second run need not tag the collection again.
+MODEL is a small checkpoint for e-commerce titles. The collection repeats the training titles, each with a number that
+makes it distinct. A real server runs on a copy of the model. With --keep, a second run need not tag them again.
 """
 
 import os

@@ -118,7 +118,7 @@ def test_the_readmes_commands(lexbert, encoder, tmp_path, monkeypatch):
     for name, lines in files.items():
         (tmp_path / name).write_text("\n".join(lines), "utf-8")
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
-    more = {"train": ["--epochs=1"], "serve": ["--port=0"], "push": ["--dry-run"]}
+    more = {"train": ["--epochs=1"], "serve": ["--port=0", "--no-browser"], "push": ["--dry-run"]}
     for _, command, *arguments in commands("README.md")[2:]:
         tiny = ["--encoder", encoder()] * (command == "train" and "--from" not in arguments)
         result = lexbert(command, *arguments, *more.get(command, ()), *tiny)

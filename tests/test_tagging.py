@@ -26,6 +26,14 @@ def test_passages_give_the_entities_of_the_whole_text(pair, texts):
         assert list(map(spans, tag(*pair, texts))) == list(map(spans, whole))
 
 
+def test_a_repeated_text_is_read_once_and_each_copy_gets_its_own_entities(pair, monkeypatch):
+    read, find_spans = [], tagging.find_spans
+    monkeypatch.setattr(tagging, "find_spans", lambda *args: [read.append(len(args[1])), find_spans(*args)][1])
+    first, other, again = tag(*pair, ["去青岛", "济南", "去青岛"])
+    assert (read, first, spans(other)) == ([2], again, [(0, 2, "LOC")])
+    assert first[0] is not again[0]
+
+
 def test_decoding_s_memory_does_not_grow_with_the_text(build, monkeypatch):
     monkeypatch.setattr(tagging, "TOKENS_PER_CALL", 2100)
     model, tokenizer = build(types=[f"T{n}" for n in range(30)], crf=True, threshold=0.5)

@@ -4,6 +4,7 @@ text → tokens and matches → windows → the encoder's scores → spans → e
 """
 
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import chain
 from typing import Any, Protocol, get_args
@@ -107,10 +108,13 @@ def tag(
             _explain(model, tokenizer, lexicon, TaggedBatch(chosen, tokens, found, tagged), words)
         return tagged
 
-    groups = list(map(np.ndarray.tolist, batch_by_total(lengths_of(texts) + 2, CHARACTERS_PER_READ)))
-    tagged = map(tag_group, groups)
-    results = dict(zip(chain.from_iterable(groups), chain.from_iterable(tagged), strict=True))
-    return [results[index] for index in range(len(texts))]
+    # A text that comes again is tagged once, unless each copy has a parse of its own.
+    seen: dict[str, int] = {}
+    firsts = [seen.setdefault(text, n) if parses is None else n for n, text in enumerate(texts)]
+    distinct = np.unique(firsts).astype(np.int64)
+    groups = [distinct[own].tolist() for own in batch_by_total(lengths_of(texts)[distinct] + 2, CHARACTERS_PER_READ)]
+    results = dict(zip(chain.from_iterable(groups), chain.from_iterable(map(tag_group, groups)), strict=True))
+    return [results[n] if first == n else deepcopy(results[first]) for n, first in enumerate(firsts)]
 
 
 def find_spans(model: Tagger, tokens: Tokens) -> list[list[ScoredSpan]]:

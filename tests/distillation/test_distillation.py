@@ -44,6 +44,17 @@ def test_the_student_follows_its_teacher_also_on_edits(teacher, tmp_path):
     assert "model-index" not in card
 
 
+def test_one_command_ends_in_an_int8_export_and_reports_that_ones_loss(lexbert, teacher, tmp_path):
+    gold, text = write_records(tmp_path / "gold.jsonl", EIGHT_SENTENCES[2:]), tmp_path / "text.txt"
+    text.write_text("\n".join(TEXTS[:2]), "utf-8")
+    result = lexbert(
+        "distill", teacher, "--text", text, "--dev", gold, "--int8", "--output", tmp_path / "fast", "--epochs=1"
+    )
+    assert json.loads(result.out)["dev"] == json.loads(lexbert("evaluate", tmp_path / "fast", gold, "--json").out)
+    assert "Training will take about a minute, and" in result.err
+    assert [path.name for path in tmp_path.glob("*/model.*")] == ["model.onnx"]
+
+
 def test_the_command_with_labelled_dev(lexbert, teacher, tmp_path):
     gold = write_records(tmp_path / "gold.jsonl", EIGHT_SENTENCES)
     text = write_records(tmp_path / "text.jsonl", EIGHT_SENTENCES[:2])

@@ -7,6 +7,7 @@ from tiny import EIGHT_SENTENCES, ROOT, run_card, spans, write_records
 
 from lexbert import Entry, load, tag
 from lexbert.errors import InputError
+from lexbert.onnx import runtime
 from lexbert.onnx.export import export
 
 ENTRIES = [Entry("青岛", "LOC"), Entry("青岛港", "ORG", "curated"), Entry("天气")]
@@ -41,6 +42,16 @@ def test_an_export_gives_the_models_probabilities(build, tmp_path, options):
     torch.testing.assert_close(
         probabilities(*load(tmp_path / "onnx")), probabilities(model, tokenizer), atol=1e-4, rtol=0
     )
+
+
+def test_passes_on_several_cores_give_what_one_core_does(build, tmp_path, monkeypatch):
+    export(save(build(entries=ENTRIES), tmp_path / "model"), tmp_path / "onnx")
+    monkeypatch.setattr(runtime, "CPU_PASS", (4, 4))
+    results = []
+    for threads in (1, 2):
+        monkeypatch.setattr(runtime, "_threads", lambda threads=threads: threads)
+        results.append(probabilities(*load(tmp_path / "onnx")))
+    assert results[0].equal(results[1])
 
 
 def test_int8_is_close_and_a_text_does_not_depend_on_its_batch(build, tmp_path):

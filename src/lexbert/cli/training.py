@@ -146,6 +146,7 @@ def distill(
     ] = None,
     dev: Annotated[Path | None, Option(metavar="FILE", help="Labelled sentences on which to choose the epoch.")] = None,
     field: FieldOption = "text",
+    int8: Annotated[bool, Option("--int8", help="Write it as an int8 export, which is the fastest kind.")] = False,
     max_examples: MaxExamples = None,
     epochs: Epochs = None,
     lr: Rate = None,

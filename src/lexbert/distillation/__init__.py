@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -11,13 +12,18 @@ from typing import Any, NamedTuple
 from ..corpora.examples import Example
 from ..corpora.splits import Source, held_out, read_examples, with_types
 from ..errors import InputError
-from ..hub.checkpoints import Model, lineage, locate, read_record, weights_stamp
+from ..evaluation.scoring import score
+from ..hub.card import is_edited, write_card
+from ..hub.checkpoints import Model, lineage, locate, read_record, weights_stamp, write_record
+from ..hub.staging import check_free
 from ..jobs.parallel import map_shards, process_index, processes
 from ..lexicon_files import LEXICON_FILE
 from ..loading import load
 from ..modeling_lexbert import LexBertForTokenClassification
+from ..onnx.export import check_can_export, export
 from ..spans import Span
-from ..tagging import Reader, Tagger, find_spans
+from ..tagging import Reader, Tagger, find_spans, tag
+from ..tagging_entities import spans_of
 from ..tokenization_lexbert import LexBertTokenizer
 from ..training.calibration import calibrate
 from ..training.inputs import Splits, Texts, read_texts
@@ -45,6 +51,7 @@ def distill(
     size: float | None = None,
     dev: Source | None = None,
     field: str = "text",
+    int8: bool = False,
     resume: bool = False,
     overwrite: bool = False,
     on_progress: Reporter | None = None,
@@ -60,6 +67,7 @@ def distill(
         dev: Labelled sentences on which to choose the epoch and calibrate. Without them, the epoch is chosen by
             agreement with the teacher on held-out texts.
         field: The column or field of the texts in their file.
+        int8: Write the student as an int8 export, which is the fastest kind. The scores are then the export's.
         resume: Continue a run that was stopped or cancelled in `output`.
         overwrite: Replace a model that is in `output`.
         on_progress: As for `lexbert.train.train`.
@@ -69,7 +77,10 @@ def distill(
         The record of the run's settings and scores, as saved in `training.json`.
     """
     settings, source = Settings(**options), locate(teacher)
-    folder = RunFolder(Path(output), resume, overwrite, source)
+    if int8:
+        check_can_export()
+        check_free(Path(output), overwrite, source)
+    folder = RunFolder(Path(f"{Path(output).resolve()}.partial") if int8 else Path(output), resume, overwrite, source)
     if len(texts := read_texts(text, field, settings.max_examples)) < 2:
         raise InputError("Distilling needs many texts, one on each line. This has fewer than two.")
     labelled = None if dev is None else read_examples(dev, "dev")
@@ -89,7 +100,12 @@ def distill(
         recipe = partial(
             from_a_teacher, teacher=Teacher(model, tokenizer, source), shape=shape, dev_is_labelled=labelled is not None
         )
-        return run.follow(recipe, overlap={"dev": overlap}, ancestors=lineage(source))
+        record = run.follow(recipe, overlap={"dev": overlap}, ancestors=lineage(source))
+    if int8 and process_index() == 0:
+        export(folder.path, output, int8=True, overwrite=overwrite)
+        shutil.rmtree(folder.path)
+        return _measure_export(Path(output), (model, tokenizer), splits)
+    return record
 
 
 class Teacher(NamedTuple):
@@ -117,10 +133,24 @@ def from_a_teacher(run: Run, teacher: Teacher, shape: Shape, dev_is_labelled: bo
         "teacher_layers": teacher.model.config.num_hidden_layers,
         "dev_is_labelled": dev_is_labelled,
         "teacher_f1": run.evaluate(teacher.model, splits.dev)["f1"] if dev_is_labelled else None,
-        "speedup": round(speedup(student, teacher.model, tokenizer, [example.text for example in splits.train]), 1),
+        "speedup": round(speedup((student, tokenizer), (teacher.model, tokenizer), splits.train), 1),
     }
     tokenizer.lexicon.refresh(teacher.folder / LEXICON_FILE)  # it may have been edited meanwhile
     return Trained(student, {"distilled": distilled})
+
+
+def _measure_export(
+    folder: Path, teacher: tuple[LexBertForTokenClassification, Reader], splits: Splits
+) -> dict[str, Any]:
+    """Put the export's own score and speed into its record."""
+    fast, record = load(folder), read_record(folder)
+    found = map(spans_of, tag(*fast, [example.text for example in splits.dev]))
+    record["dev"] = score([example.entities for example in splits.dev], list(found))
+    record["distilled"]["speedup"] = round(speedup(fast, teacher, splits.train), 1)
+    write_record(folder, record)
+    if not is_edited(folder):
+        write_card(folder)
+    return record
 
 
 def _labelled_by(teacher: Tagger, tokenizer: Reader, texts: Sequence[str], report: Reporter) -> Iterator[Example]:

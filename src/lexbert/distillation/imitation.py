@@ -14,6 +14,7 @@ from ..spans import Ints
 from ..tagging_read import Labelled, Tokens
 from ..training.noise import garbled, new_rng
 from ..training.objectives import Objective, states_and_scores
+from .shape import Shape
 
 TEMPERATURE = 2.0
 NOISE = 0.1  # the share of tokens replaced by others, so that the student sees the teacher on text that is new to both
@@ -30,6 +31,8 @@ class Imitation(Objective):
     ) -> None:
         super().__init__(student)
         self._all_ids = all_ids
+        depth = teacher.config.num_hidden_layers / student.config.num_hidden_layers
+        self.cost = depth * (Shape.of(student.config).share_of(teacher.config) + 1 / 3)  # the teacher only reads
         self._teach = torch.no_grad()(partial(states_and_scores, teacher.eval()))  # not a submodule, so not trained
         for module in student.modules():  # no input comes twice, so dropout would only blur the copy
             if isinstance(module, nn.Dropout):

@@ -59,16 +59,19 @@ def tag_stream(
     chunks = in_chunks(source.lines() if lines is None else lines, 1 if file.is_interactive else LINES_PER_CHUNK)
     tagged = map_stream(partial(_tag_lines, model, tokenizer, source, options), chunks)
     hidden = file.is_interactive or process_index() > 0
-    unit = "B" if file.kind == "text" else "row"
-    with tqdm(total=file.size, initial=file.position, unit=unit, unit_scale=True, delay=2, disable=hidden) as bar:
+    start = file.position
+    with tqdm(unit=" texts", delay=2, disable=hidden) as bar:
         for chunk in map(Chunk._make, tagged):
             for line, result in zip(*chunk, strict=True):
                 if result.error is not None:
                     bar.clear()
                     logger.warning("%s:%d: %s", source.name, line.number, result.error)
             yield chunk
-            bar.set_postfix_str(f"line {chunk.lines[-1].number:,}", refresh=False)
-            bar.update(file.position - bar.n)
+            if file.size:  # a stream's texts are not counted ahead, so this is judged by the share that is read
+                bar.total = round(
+                    (bar.n + len(chunk.lines)) * max((file.size - start) / max(file.position - start, 1), 1)
+                )
+            bar.update(len(chunk.lines))
 
 
 def print_chunks(chunks: Iterable[Chunk], stream: IO[str], show: Callable[[Chunk], None] | None = None) -> int:

@@ -21,6 +21,12 @@ from .runtime import FORMAT_VERSION, METADATA_KEY
 MIN_TORCH = "2.9"  # stated here and not as a requirement, for which pip would replace the torch that a user has
 
 
+def check_can_export() -> None:
+    require("onnx", "onnxruntime", "onnxscript")
+    if torch.__version__ < MIN_TORCH:
+        raise InputError(f"Exporting needs torch {MIN_TORCH} or later, and this is {torch.__version__}. Upgrade it.")
+
+
 def export(model: Model, output: str | os.PathLike[str], int8: bool = False, overwrite: bool = False) -> None:
     """Convert a Lex-BERT model to ONNX, with a copy of its lexicon.
 
@@ -30,9 +36,7 @@ def export(model: Model, output: str | os.PathLike[str], int8: bool = False, ove
         int8: Multiply in 8 bits, which is much faster and nearly as accurate.
         overwrite: Replace a model that is in `output`.
     """
-    require("onnx", "onnxruntime", "onnxscript")
-    if torch.__version__ < MIN_TORCH:
-        raise InputError(f"Exporting needs torch {MIN_TORCH} or later, and this is {torch.__version__}. Upgrade it.")
+    check_can_export()
     source, output = locate(model), Path(output)
     check_free(output, overwrite, source)
     advice = "Give a Lex-BERT model from `lexbert train` or `lexbert distill`."

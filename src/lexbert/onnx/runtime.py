@@ -5,6 +5,8 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -110,20 +112,10 @@ class ExportedTagger:
 
     def __init__(self, folder: Path) -> None:
         require("onnx", "onnxruntime")
-        import onnxruntime
-        from onnxruntime.capi import onnxruntime_pybind11_state as failures
-
         self._folder, self.config = folder.absolute(), ExportedConfig(read_json(folder / CONFIG_FILE))
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = _threads()
-        # Between passes the cores are needed for matching and decoding.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
-        try:
-            self._session = onnxruntime.InferenceSession(folder / ONNX_FILE, options, ["CPUExecutionProvider"])
-        except (failures.Fail, failures.InvalidArgument, failures.InvalidGraph, failures.InvalidProtobuf) as error:
-            raise ValueError(f"{ONNX_FILE} is damaged. Export the model again.") from error
+        self._session = _open_session(folder, threads := _threads())
+        self._cores = threads or os.cpu_count() or 1
+        self._one_core_session = _open_session(folder, 1) if self._cores > 1 else self._session
         stated = json.loads(self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "{}"))
         if stated.get("format") != FORMAT_VERSION:
             raise ValueError(f"{ONNX_FILE} is not from this version of `lexbert export`. Upgrade lexbert to read it.")
@@ -136,13 +128,33 @@ class ExportedTagger:
 
     def score_tokens(self, tokens: Tokens) -> Floats:
         windows = self.config.cutter.cut(tokens, CPU_PASS)
-        feeds = ({name: getattr(batch, name) for name in self._inputs} for batch in windows.batches)
-        results = [self._session.run(None, feed)[0] for feed in feeds]
+        feeds = [{name: getattr(batch, name) for name in self._inputs} for batch in windows.batches]
+        if len(feeds) >= self._cores > 1:  # parts of a pass use one core, so the cores do better on a pass each
+            with ThreadPoolExecutor(self._cores) as pool:
+                results = [output[0] for output in pool.map(partial(self._one_core_session.run, None), feeds)]
+        else:
+            results = [self._session.run(None, feed)[0] for feed in feeds]
         scores: Floats = np.concatenate([result.reshape(-1, result.shape[2]) for result in results])
         return scores.take(windows.of_tokens, axis=0)
 
     def decoder(self) -> Decode:
         return self.config.span_decoder(self._transitions).decode
+
+
+def _open_session(folder: Path, threads: int) -> Any:
+    import onnxruntime
+    from onnxruntime.capi import onnxruntime_pybind11_state as failures
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    # Between passes the cores are needed for matching and decoding.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+    try:
+        return onnxruntime.InferenceSession(folder / ONNX_FILE, options, ["CPUExecutionProvider"])
+    except (failures.Fail, failures.InvalidArgument, failures.InvalidGraph, failures.InvalidProtobuf) as error:
+        raise ValueError(f"{ONNX_FILE} is damaged. Export the model again.") from error
 
 
 def _threads() -> int:

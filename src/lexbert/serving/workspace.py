@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 import sqlite3
 import time
 from collections import defaultdict
@@ -19,7 +20,7 @@ from ..lexicon_files import digest_of
 from ..spans import Span
 from ..tagging_entities import Entity, details_of, spans_of
 from ..text import key_of
-from .uploads import Upload
+from .uploads import MAX_CELL, Upload
 
 MAX_KEYS = 50  # more words than this are not looked for one by one
 SAMPLED_SHARE, MAX_SAMPLE = 0.1, 300  # of a collection's texts
@@ -141,15 +142,17 @@ class Workspace:
         """How many rows pass, and the ids of one page of them. By default, of all."""
         tests, values = ["collection = ?"], list[object]([collection])
         if key := key_of(wanted.search):
-            tests.append("(instr(key, ?) OR instr(lower(cells), lower(?)))")
-            values += key, joined([wanted.search.strip()])
+            tests.append("(instr(key, ?) OR cells LIKE ? ESCAPE '!')")
+            values += key, "%" + joined([re.sub("[%_!]", r"!\g<0>", wanted.search.strip()[: MAX_CELL + 1])]) + "%"
         groups = None if wanted.groups is None else json.dumps(wanted.groups)
         of_row = _given({"reviewed = ?": wanted.reviewed})
         of_entity = _given({"type = ?": wanted.type, "word = ? COLLATE NOCASE": wanted.word})
         of_entity |= _given({"score < ?": wanted.below, f"count_group {_LISTED}": groups})
         tests += of_row
-        if of_entity:
+        if groups or wanted.word:  # few rows pass, so it is quicker to start from the mentions
             tests.append(f"id IN (SELECT row FROM mentions WHERE {' AND '.join(of_entity)})")
+        elif of_entity:
+            tests.append(f"EXISTS (SELECT * FROM mentions WHERE row = rows.id AND {' AND '.join(of_entity)})")
         order = "reviewed, doubt DESC, id" if wanted.order == "doubt" else "id"
         [[total, ids]] = self._select(
             f"""WITH passed AS (SELECT id, reviewed, doubt FROM rows WHERE {" AND ".join(tests)})

@@ -123,6 +123,7 @@ class Rehearsal(Objective):
     def __init__(self, learning: Objective, old: LexBertForTokenClassification, tokens: Tokens) -> None:
         super().__init__(learning.model)
         self.learning, self.passes, self._types = learning, learning.passes, len(old.config.lexicon_types)
+        self.cost = learning.cost + 1 + 2 / 3  # one more pass, and the old model reads twice
         self._all_ids, self._weight = tokens.ids, WEIGHT * FADING / (FADING + len(tokens))
         self._recall = torch.no_grad()(partial(states_and_scores, old.eval()))  # not a submodule, so not trained
 

@@ -21,8 +21,8 @@ from ..errors import InputError
 from ..modeling_base import TaggerModel
 from ..spans import batch_by_length
 from ..tagging_read import Labelled
+from . import estimates
 from .batches import draw_batches
-from .estimates import default_epochs
 from .int8 import Int8Matmul
 from .objectives import Objective
 from .progress import Cancelled, Progress
@@ -72,7 +72,7 @@ class Loop:
         self.batches_per_step = settings.accumulation * accelerator.num_processes
         per_step = settings.batch_size * self.batches_per_step
         steps = math.ceil(len(data.dataset.tokens) / per_step)
-        epochs = settings.epochs or default_epochs(steps)
+        epochs = settings.epochs or estimates.default_epochs(steps)
         lead_in = [] if data.lead_in is None else [math.ceil(len(data.lead_in.tokens) / per_step)]
         self.ends = list(accumulate([0, *lead_in, *[steps] * epochs]))  # the steps after each number of epochs
         self.epochs, self.steps = len(self.ends) - 1, self.ends[-1]
@@ -104,6 +104,8 @@ class Loop:
         """Train, and leave `averaged` with the weights of its best epoch on dev, or else of its last."""
         settings = {name: str(value) for name, value in self.settings.to_record().items()}
         self.accelerator.init_trackers("lexbert", settings)
+        if self.settings.architecture == "lexbert" and self.state.step < self.steps:
+            self.announce()
         try:
             for epoch in range(len(self.state.history) + 1, self.epochs + 1):
                 self.train_epoch(epoch)
@@ -115,6 +117,18 @@ class Loop:
         if self.state.best_epoch != self.epochs:
             self.optimizer.state.clear()  # to make room
             self.averaged.load_state_dict(self.folder.load("best"))
+
+    def announce(self) -> None:
+        config, steps, tokens = self.model.config, self.steps - self.state.step, self.data.dataset.tokens
+        per_step = self.settings.batch_size * self.settings.accumulation * float(tokens.lengths.mean() + 2)
+        shape = config.num_hidden_layers, config.hidden_size
+        seconds = estimates.seconds_to_train(steps * per_step * self.objective.cost, steps, *shape)
+        duration = estimates.in_words(estimates.FIXED_SECONDS + seconds)
+        if self.accelerator.device.type == "cpu":
+            size = estimates.bytes_to_train(self.model, PART_TOKENS, *shape)
+            logger.info("Training will take about %s, and %.1f GB of memory.", duration, size / 1e9)
+        else:
+            logger.info("Training will take about %s.", duration)
 
     def end_epoch(self, epoch: int) -> None:
         state, splits, is_last = self.state, self.run.splits, epoch == self.epochs

@@ -16,6 +16,7 @@ class Objective(nn.Module):
     """From a batch to its mean loss, which by default is the model's own. Each pass has a backward pass of its own."""
 
     passes = 1
+    cost = 1.0  # of a step, against one pass of a model of this depth and full width
 
     def __init__(self, model: TaggerModel) -> None:
         super().__init__()
@@ -32,7 +33,7 @@ class TwoPasses(Objective):
     """
 
     model: LexBertForTokenClassification
-    passes = 2
+    passes, cost = 2, 2.0
 
     def __init__(self, model: LexBertForTokenClassification, tokens_per_batch: float) -> None:
         super().__init__(model)

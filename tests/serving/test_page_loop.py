@@ -20,6 +20,7 @@ from playwright.sync_api import expect
 from tiny import NUMBER_TEXTS, NUMBERS, on_loopback
 
 from lexbert.serving import create_app
+from lexbert.serving.trainer import Trainer
 
 pytestmark = pytest.mark.xdist_group("learning")
 
@@ -153,3 +154,22 @@ def test_a_tables_new_version_is_previewed_and_undone_and_the_table_taken_out(pa
     expect(item).to_have_count(0)
     press(page, "Undo")
     expect(item).to_contain_text("2 entries")
+
+
+def test_a_labelled_workbook_is_asked_for_its_sheet_and_what_an_empty_cell_means(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Trainer, "start", lambda _, job: jobs.append(job))
+    rows, jobs = (
+        [["文本", "港口", "备注"], ["船到青岛港", "青岛港", "这一行已经核对过两遍了"], ["天气很好", None, "无"]],
+        [],
+    )
+    with on_loopback(create_app(None)) as url:
+        page.goto(url)
+        choose(page, "#labels-drop input", "labels.xlsx", workbook(说明=[["无"]], 标注=rows))
+        page.get_by_label("Sheet").select_option("标注")
+        expect(page.locator("#file")).to_contain_text("2 texts, with 港口 × 1.")
+        page.get_by_label("An empty cell means").check()
+        press(page.locator("#file"), "Add")
+        with page.expect_response("**/projects?*"):
+            page.get_by_role("button", name="Train: about").click()
+    assert jobs[0]["arguments"]["train"][1] == {"text": "天气很好", "entities": []}

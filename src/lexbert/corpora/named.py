@@ -12,7 +12,7 @@ from ..files.table_names import SEPARATOR, TEXTS
 from ..files.table_output import unguarded
 from ..files.tables import listed, read_table
 from ..files.text import StrPath
-from ..files.text_columns import DEFAULT_FIELD, unfamiliar_header
+from ..files.text_columns import DEFAULT_FIELD, count_headings, unfamiliar_header
 from ..files.text_stream import TableTexts
 from ..lexicon import Lexicon
 from ..lexicon_entries import MAX_WORD_LENGTH, Entry
@@ -84,7 +84,7 @@ def read_name_table(path: StrPath, field: str, complete: bool) -> Corpus:
     """A column holds labels if most of its names are in their rows' texts. Its heading is their type."""
     if field == DEFAULT_FIELD:
         with open_source(path) as source:
-            field = _longest_column(_at_texts(source))
+            field = _text_column(_at_texts(source))
     with open_source(path) as source:
         table = TableTexts(_at_texts(source), field)
         rows = []
@@ -126,14 +126,14 @@ def _at_texts(source: Source) -> Source:
     return source
 
 
-def _longest_column(source: Source) -> str:
-    """Its heading. Texts are longer than the names in them."""
+def _text_column(source: Source) -> str:
+    """Its heading. Unless that is a usual one for texts, they are the longest cells."""
     top = read_table(source, lambda _: 0).top
     header, *rows = [cells for _, cells in top[unfamiliar_header(top) :]] or [[]]
     lengths = {heading: sum(len(row[at]) for row in rows if at < len(row)) for at, heading in enumerate(header)}
     return max(
         (heading for heading in lengths if heading and heading.rpartition(" ")[2] not in FIELDS),
-        key=lengths.__getitem__,
+        key=lambda heading: (count_headings(DEFAULT_FIELD, [heading]), lengths[heading]),
         default=DEFAULT_FIELD,
     )
 

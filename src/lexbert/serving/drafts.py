@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -53,11 +54,7 @@ class Draft:
             for name, entries in self.tables.items()
         ]
         texts = self.texts and {"name": self.texts[0].title, "size": len(self.texts[1]), "examples": self._raw()[:2]}
-        labels = self.labels and {
-            "name": self.labels[0],
-            "size": len(self.labels[1]),
-            "types": Counter(span.type for example in self.labels[1] for span in example.entities),
-        }
+        labels = self.labels and described(*self.labels)
         return {"tables": tables, "texts": texts, "labels": labels, "seconds": self._seconds(found)}
 
     def job(self, is_thorough: bool) -> Job:
@@ -103,6 +100,11 @@ class Draft:
         tokens = min(sum(map(len, self._raw())) / per_token, short_list_steps.MAX_TOKENS)
         layers = math.ceil(short_list_steps.DEPTH * ALL_LAYERS)
         return {"quick": estimates.FIXED_SECONDS + estimates.seconds_to_read(tokens, layers)}
+
+
+def described(name: str, examples: Sequence[Example]) -> dict[str, Any]:
+    types = Counter(span.type for example in examples for span in example.entities)
+    return {"name": name, "size": len(examples), "types": types}
 
 
 def typed_entries(file: Upload, entry_type: str, columns: str) -> list[Entry]:

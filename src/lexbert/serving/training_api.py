@@ -37,9 +37,12 @@ def draft_routes(studio: Studio, draft: drafts.Draft) -> APIRouter:
         return {}
 
     @routes.post("/draft/labels", openapi_extra=FILE_BODY)
-    def set_labels(file: Uploaded) -> Json:
-        draft.labels = file.title, file.examples()
-        return {}
+    def set_labels(file: Uploaded, complete: bool = False, dry_run: bool = False) -> Json:
+        """With `complete`, an empty cell of a table means that its text has no such name."""
+        labels = file.title, file.examples(complete)
+        if not dry_run:
+            draft.labels = labels
+        return drafts.described(*labels)
 
     @routes.delete("/draft")
     def remove(part: Literal["names", "texts", "labels"], name: str = "") -> Json:

@@ -118,9 +118,9 @@ class Upload(NamedTuple):
                 f"{entry_type and entry_type + '='}{file}", strength, types, columns, self.header_line
             )
 
-    def examples(self) -> list[Example]:
+    def examples(self, complete: bool) -> list[Example]:
         with self._on_disk() as file:
-            return read_examples(file, partial=True, field=self.field)
+            return read_examples(file, partial=True, field=self.field, complete=complete)
 
     @contextmanager
     def _on_disk(self) -> Iterator[str]:

@@ -26,6 +26,7 @@ import { t } from "./words.js";
 /**
  * @typedef {object} FileDialogOptions
  * @property {string} acceptLabel
+ * @property {boolean} [findsHeader] Whether the server finds the row of the headings, and takes no choice of it.
  * @property {(sheet: { columns: string[], rows: string[][], field: string | null }) => Content} controls
  *   Builds the controls that follow those for the sheet and the header.
  * @property {(choices: FileChoices, isCurrent: () => boolean) => Promise<Content>} preview
@@ -91,8 +92,8 @@ function columnName(headings, index) {
  * @param {FileDescription} description Its `header` is -1 for a table without one.
  * @param {FileDialogOptions} options
  */
-function drawSheet(file, { sheets, sheet, rows, lines, header, field }, { controls }) {
-  const asksForHeader = rows.length > 0 && !/\.(jsonl?|ndjson|parquet)$/i.test(file.name);
+function drawSheet(file, { sheets, sheet, rows, lines, header, field }, { controls, findsHeader }) {
+  const asksForHeader = !findsHeader && rows.length > 0 && !/\.(jsonl?|ndjson|parquet)$/i.test(file.name);
   const width = Math.max(0, ...rows.map((cells) => cells.length));
   const dataRows = rows.slice(header + 1);
   const columns = Array.from({ length: width }, (_, index) => columnName(rows[header] ?? [], index));

@@ -6,7 +6,7 @@
 import { call } from "./api.js";
 import { $, button, fill, find, h, latestOnly, linkButton, onPress, refill } from "./dom.js";
 import { worded } from "./errors.js";
-import { onFileChosen } from "./files.js";
+import { describeFile, onFileChosen, openFileDialog } from "./files.js";
 import { askAboutTexts } from "./open.js";
 import { isTraining, poll, workspace } from "./state.js";
 import { askAboutTable } from "./tables.js";
@@ -70,6 +70,23 @@ async function create(recipe) {
   await poll();
 }
 
+/**
+ * Only a table leaves anything to ask.
+ * @param {File} file
+ */
+async function askAboutLabels(file) {
+  /** @type {(choices: Record<string, string>, dry_run?: boolean) => Promise<NonNullable<Draft["labels"]>>} */
+  const send = (choices, dry_run) => call("POST draft/labels", { name: file.name, ...choices, dry_run }, file);
+  if (!/\.([ct]sv|xls.?|ods)$/i.test(file.name)) return send({}).then(refresh);
+  openFileDialog(file, await describeFile(file), {
+    acceptLabel: t.add,
+    findsHeader: true,
+    controls: () => h("label.tick", {}, h("input", { name: "complete", type: "checkbox", value: "true" }), t.complete),
+    preview: (choices) => send(choices, true).then(({ size, types }) => h("p", {}, t.labelsRead(size, types))),
+    accept: (choices) => send(choices).then(refresh),
+  });
+}
+
 /** @type {(part: string, action: (file: File) => unknown) => void} */
 const onFileFor = (part, action) =>
   onFileChosen($(`#${part}-drop button`), find(HTMLInputElement, `#${part}-drop input`), action, $(`#${part}-drop`));
@@ -84,5 +101,5 @@ onFileFor("names", (file) =>
 onFileFor("texts", (file) =>
   askAboutTexts(file, t.add, (query) => call("POST draft/texts", query, file).then(refresh)),
 );
-onFileFor("labels", (file) => call("POST draft/labels", { name: file.name }, file).then(refresh));
+onFileFor("labels", askAboutLabels);
 onPress("#demo", () => create("demo"));

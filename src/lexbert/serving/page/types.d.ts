@@ -258,7 +258,7 @@ export interface Comparison {
 export interface Draft {
   tables: { name: string; entries: number; types: Record<string, number>; examples: string[]; found: number | null }[];
   texts: { name: string; size: number; examples: string[] } | null;
-  labels: { name: string; size: number; types: Record<string, number> } | null;
+  labels: Labels | null;
   /** Of training. Empty while there is too little to train on. */
   seconds: { quick?: number; thorough?: number };
 }
@@ -292,6 +292,7 @@ interface Edited {
 /** Parameters that are undefined or empty are not sent. */
 export type Query = Record<string, string | number | boolean | number[] | undefined>;
 
+type Labels = { name: string; size: number; types: Record<string, number> };
 type Search = { search?: string; offset?: number | string; limit?: number };
 type RowFilters = { type?: string; word?: string; below?: string; reviewed?: string; group?: string; order?: string };
 type Upload = { name: string; sheet?: string; header?: string };
@@ -340,7 +341,7 @@ export interface Routes {
   "GET draft": () => Draft;
   "POST draft/names": (query: TableQuery & DryRun, file: File) => { read: number; entries: Entry[] };
   "POST draft/texts": (query: TextsQuery, file: File) => Empty;
-  "POST draft/labels": (query: Upload, file: File) => Empty;
+  "POST draft/labels": (query: Upload & DryRun & { complete?: string }, file: File) => Labels;
   "DELETE draft": (query: { part: string; name: string }) => Empty;
   "POST projects": (query: { recipe: string }) => { name: string };
   "PUT projects/current": (query: { name: string }) => Empty;

@@ -103,6 +103,7 @@ const WORDS = {
     "Texts whose names are marked already: a table with a column for each type, or the export of a labelling tool.",
     "已经标好名称的文本：每种类型一列的表格，或标注工具导出的文件。",
   ],
+  complete: ["An empty cell means that the text has no such name", "空单元格表示该文本没有这类名称"],
   chooseOrDrop: ["Choose a file, or drop it here", "选择文件，或拖到这里"],
   add: ["Add", "添加"],
   /** @type {Message<[count: number, types: string[], examples: string[]]>} */

@@ -1,8 +1,8 @@
-"""Table 3 of Lex-BERT: each marking's tagging speed and peak memory relative to `none`, in batches of 16.
+"""Table 3 of Lex-BERT: FLAT's and each marking's tagging speed and peak memory relative to `none`, in batches of 16.
 
-    python benchmarks/markings.py
+    python benchmarks/markings.py [--corpus weibo] [--layers 12]
 
-The texts are e-commerce titles, with their gazetteers. The markers and the head are untrained, which costs the same.
+The texts have their corpus's dictionary. The markers and the head are untrained, which costs the same.
 """
 
 from collections.abc import Sequence
@@ -11,13 +11,16 @@ from itertools import accumulate
 from typing import Any
 
 import torch
+from flat import Flat
 from public_data import dictionary
-from timing import ENCODER, command_line, examples, interleaved, print_header, print_row
+from timing import ENCODER, command_line, examples, interleaved, print_header, print_row, processor
 from torch.profiler import ProfilerActivity, profile
 
 from lexbert import LexBertForTokenClassification, LexBertTokenizer, tag
+from lexbert.corpora.splits import entity_types
 
 BATCH_SIZE, BATCHES = 16, 4
+MARKINGS = {"none": "none", "flat": "v2", "v1": "v1", "v2": "v2", "fused": "fused"}
 
 
 def tag_batches(model: Any, tokenizer: Any, texts: Sequence[str]) -> None:
@@ -35,21 +38,23 @@ def peak_bytes(model: Any, tokenizer: Any, texts: Sequence[str]) -> int:
 
 
 def main() -> None:
-    corpora = command_line(__doc__).parse_args().corpora
-    texts = [example.text for example in examples(corpora, "ecommerce")[: BATCH_SIZE * BATCHES]]
-    entries, pairs = dictionary(corpora, "ecommerce"), {}
-    for marking in ("none", "v1", "v2", "fused"):
-        tokenizer = LexBertTokenizer.from_encoder(ENCODER, ["HC", "HP"], [] if marking == "none" else entries, marking)
-        pairs[marking] = LexBertForTokenClassification.from_encoder(ENCODER, tokenizer).eval(), tokenizer
-    times = interleaved({marking: partial(tag_batches, *pair, texts) for marking, pair in pairs.items()}, rounds=9)
+    parser = command_line(__doc__)
+    parser.add_argument("--corpus", choices=("ecommerce", "weibo"), default="ecommerce")
+    parser.add_argument("--layers", type=int, default=3)
+    arguments = parser.parse_args()
+    given = examples(arguments.corpora, arguments.corpus)
+    texts, entries = [e.text for e in given[: BATCH_SIZE * BATCHES]], dictionary(arguments.corpora, arguments.corpus)
+    pairs = {}
+    for system, marking in MARKINGS.items():
+        tokenizer = LexBertTokenizer.from_encoder(ENCODER, entity_types(given), entries * (system != "none"), marking)
+        kind = Flat if system == "flat" else LexBertForTokenClassification
+        pairs[system] = kind.from_encoder(ENCODER, tokenizer, arguments.layers).eval(), tokenizer
+    times = interleaved({marking: partial(tag_batches, *pair, texts) for marking, pair in pairs.items()}, rounds=5)
     memory = {marking: peak_bytes(*pair, texts) for marking, pair in pairs.items()}
-    tokens = {marking: sum(map(len, tokenizer(texts)["input_ids"])) for marking, (_, tokenizer) in pairs.items()}
-    print(f"Threads: {torch.get_num_threads()}")
-    print_header("Marking", "Markers a token", "Speed", "Speed that the tokens explain", "Peak memory")
-    for marking in pairs:
-        growth = tokens[marking] / tokens["none"]
-        ratios = growth - 1, times["none"] / times[marking], 1 / growth, memory[marking] / memory["none"]
-        print_row(f"`{marking}`", *(f"{ratio:.2f}" for ratio in ratios))
+    print(f"{processor()}. Threads: {torch.get_num_threads()}")
+    print_header("System", "Speed", "Peak memory")
+    for system in pairs:
+        print_row(f"`{system}`", f"{times['none'] / times[system]:.2f}", f"{memory[system] / memory['none']:.2f}")
 
 
 if __name__ == "__main__":

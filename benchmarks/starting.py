@@ -86,13 +86,17 @@ def no_labels(bench: Bench, task: str) -> Result:
 def unmatched_as_outside(bench: Bench, task: str) -> Result:
     texts, entries, examples = _raw_task(bench, task)
     labelled = map(partial(matched, Lexicon(entries)), texts)
-    return {"f1": f1(examples, predict(*load(bench.trained(labelled, layers=3, marking="none")[0]), examples))}
+    return {
+        "f1": f1(
+            examples, predict(*load(bench.trained(labelled, layers=3, marking="none", effort="high")[0]), examples)
+        )
+    }
 
 
 def few_labels(bench: Bench, task: str, with_text: bool) -> Result:
     texts, entries, examples = _raw_task(bench, task)
     options = {"text": texts, "lexicon": entries} if with_text else {}
-    folder, _ = bench.trained(bench.read(task, "train")[:100], layers=3, **options)
+    folder, _ = bench.trained(bench.read(task, "train")[:100], layers=3, effort="high", **options)
     return {"f1": f1(examples, predict(*load(folder), examples))}
 
 

@@ -1,4 +1,4 @@
-"""Rewrite the tables of docs/results.md and its plot from results.jsonl, editing.jsonl and starting.jsonl.
+"""Rewrite the tables of docs/results.md from results.jsonl, editing.jsonl and starting.jsonl.
 
     python benchmarks/tables.py
 
@@ -9,19 +9,16 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from statistics import mean, stdev
 
 import numpy as np
-from matplotlib.figure import Figure
-from matrix import EDITING_FILE, MATRIX, STARTING_FILE, Result, Run, read_results
+from matrix import EDITING_FILE, MATRIX, PAPERS_SYSTEMS, STARTING_FILE, Result, Run, read_results
 
 from lexbert.evaluation.scoring import ERROR_KINDS
-from lexbert.training.plots import save_figure
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
-PLOT = PAGE.with_name("training-size.svg")
-SIZES = {100: "100", 300: "300", 1000: None}
 RESAMPLES = 10_000
 SCORE_RANGES = {"below 0.7": slice(7), "0.7 to 0.9": slice(7, 9), "0.9 and above": slice(9, 10)}  # of the ten bins
 CORPORA = {"weibo": "Weibo", "ecommerce": "E-commerce", "resume": "Resume", "cluener": "CLUENER", "cmeee": "CMeEE"}
@@ -41,7 +38,7 @@ def full(groups: Groups) -> Rows:
     yield "Corpus", "System", "Seeds", "Dev", "Test", "Gain over `none` on test", "95% interval"
     for (corpus, system, variant, setting), runs in groups.items():
         if setting == "full" and system != "boundary":
-            gain, effort = ["", ""], variant if variant == "low-effort" else None
+            gain, effort = ["", ""], variant if variant == "high-effort" else None
             if system != "none" and (baseline := groups.get((corpus, "none", effort, "full"))):
                 low, high = paired_interval(runs, baseline)
                 gain = [
@@ -52,24 +49,39 @@ def full(groups: Groups) -> Rows:
 
 
 def small(groups: Groups) -> Rows:
-    yield "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
-    baseline = groups["ecommerce", "none", None, "small"]
-    for (corpus, _, variant, setting), runs in groups.items():
-        if (corpus, setting) == ("ecommerce", "small") and not (variant or "").isdigit():
+    yield "Corpus", "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
+    for corpus, system in product(("ecommerce", "weibo"), PAPERS_SYSTEMS):
+        if (runs := groups.get((corpus, system, None, "small"))) and (
+            none := groups.get((corpus, "none", None, "small"))
+        ):
+            baseline = none[: len(runs)]  # with the same seeds
             gains = (_signed(_mean(runs, key) - _mean(baseline, key)) for key in ("dev_f1", "test_f1"))
-            yield _title(runs), len(runs), *_both_splits(runs), "" if runs is baseline else ", ".join(gains)
+            yield (
+                CORPORA[corpus],
+                _title(runs),
+                len(runs),
+                *_both_splits(runs),
+                "" if runs is none else ", ".join(gains),
+            )
 
 
 def pooled(groups: Groups) -> Rows:
     yield "Dev F1", "Seeds", *CORPORA.values(), "Mean"
     for title, system, variants in (
-        ("`none`", "none", [None]),
-        ("jieba's dictionary", "default", ["general-lexicon", None]),
-        ("No dictionary", "default", ["no-lexicon"]),
+        ("`none`", "none", ["high-effort"]),
+        ("jieba's dictionary", "default", ["general-lexicon-high-effort", "high-effort"]),
     ):
         found = [next(filter(None, (groups.get((c, system, v, "small")) for v in variants))) for c in CORPORA]
         means = [100 * _mean(runs, "dev_f1") for runs in found]
-        yield title + _dagger(found[0]), len(found[0]), *(f"{value:.1f}" for value in (*means, mean(means)))
+        yield title, len(found[0]), *(f"{value:.1f}" for value in (*means, mean(means)))
+
+
+def effort(groups: Groups) -> Rows:
+    yield "Corpus", "Setting", "System", "Dev F1 by default", "At high effort"
+    for (corpus, system, variant, setting), runs in groups.items():
+        if variant is None and (high := groups.get((corpus, system, "high-effort", setting))):
+            scores = (_spread(run["dev_f1"] for run in side[: len(high)]) for side in (runs, high))
+            yield CORPORA[corpus], setting.title(), _title(runs), *scores
 
 
 def tables(_: Groups) -> Rows:
@@ -137,30 +149,16 @@ def continuing(_: Groups) -> Rows:
         yield CORPORA[corpus], _percent(run, "before_old"), *after
 
 
-def sizes(groups: Groups) -> Rows:
-    yield "Training sentences", "Seeds", "`none`", "`default`", "Gain"
-    for size, variant in SIZES.items():
-        none, default = (groups.get(("ecommerce", system, variant, "small")) for system in ("none", "default"))
-        if none and default:
-            scores = (_spread(run["test_f1"] for run in runs) for runs in (none, default))
-            yield (
-                f"{size:,}{_dagger(default)}",
-                len(default),
-                *scores,
-                _signed(_mean(default, "test_f1") - _mean(none, "test_f1")),
-            )
-
-
 def calibration(groups: Groups) -> Rows:
     yield "Corpus", "Temperature", "Threshold", "Scores", "Entities", "Mean score", "Share right"
-    for (corpus, system, variant, setting), runs in groups.items():
-        if (system, variant, setting) == ("default", None, "full"):
+    for (corpus, system, _, setting), runs in groups.items():
+        if (system, setting) == ("default", "full") and "calibration" in runs[0] and not _dagger(runs):
             fitted = f"{_mean(runs, 'temperature'):.1f}", f"{_mean(runs, 'threshold'):.2f}"
             bins = np.sum([run["calibration"] for run in runs], axis=0)
             for name, part in SCORE_RANGES.items():
                 count, total, right = bins[part].sum(axis=0)
                 shares = (f"{value / max(count, 1):.2f}" for value in (total, right))
-                yield CORPORA[corpus] + _dagger(runs), *fitted, name, f"{count:.0f}", *shares
+                yield CORPORA[corpus], *fitted, name, f"{count:.0f}", *shares
 
 
 def boundary(groups: Groups) -> Rows:
@@ -190,7 +188,7 @@ TABLES: dict[str, Callable[[Groups], Rows]] = {
         tables,
         editing,
         nested,
-        sizes,
+        effort,
         calibration,
         boundary,
         imported,
@@ -229,20 +227,6 @@ def with_tables(page: str, groups: Groups) -> str:
         return "\n\n".join([f"<!-- table: {found[1]} -->", "\n".join(lines), "<!-- end -->"])
 
     return re.sub(r"<!-- table: (\w+) -->.*?<!-- end -->", table, page, flags=re.DOTALL)
-
-
-def plot_sizes(groups: Groups) -> Figure:
-    figure = Figure(figsize=(5, 3.2), layout="constrained")
-    axes = figure.subplots()
-    for system in ("default", "none"):
-        runs = {size: groups.get(("ecommerce", system, variant, "small")) for size, variant in SIZES.items()}
-        points = {size: 100 * _mean(found, "test_f1") for size, found in runs.items() if found}
-        axes.plot(list(points), list(points.values()), marker="o", label=system)
-    axes.set(xscale="log", xlabel="Training sentences", ylabel="Test F1")
-    axes.set_xticks(list(SIZES), [f"{size:,}" for size in SIZES])
-    axes.minorticks_off()
-    axes.legend()
-    return figure
 
 
 def _editing_runs() -> dict[str, Result]:
@@ -289,6 +273,4 @@ def _signed(fraction: float) -> str:
 
 
 if __name__ == "__main__":
-    everything = grouped(read_results())
-    PAGE.write_text(with_tables(PAGE.read_text("utf-8"), everything), "utf-8")
-    save_figure(plot_sizes(everything), PLOT)
+    PAGE.write_text(with_tables(PAGE.read_text("utf-8"), grouped(read_results())), "utf-8")

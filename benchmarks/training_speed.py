@@ -3,8 +3,7 @@
     python benchmarks/training_speed.py
 
 Each trains one epoch of 320 e-commerce sentences in batches of 16, in each precision that suits this CPU. Beside int8,
-the `Trainer` runs in fp32. Only the steps are timed, not loading, scoring or saving. Ours has the gazetteers, and runs
-at low effort, which is one pass a step, as the `Trainer` has.
+the `Trainer` runs in fp32. Only the steps are timed, not loading, scoring or saving. Ours has the gazetteers.
 """
 
 import tempfile

@@ -12,7 +12,7 @@ from tiny import spans
 from lexbert.serving import create_app
 
 TEXTS = ["他去了青岛", "从济南回北京", "", "他在QRX科技上班", "北京天气很好", "船到青岛港"]
-PATIENCE = int(__import__("os").environ.get("PAT", 120))
+PATIENCE = 120
 
 
 class Client(TestClient):

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import re
 
 import openpyxl
 import pytest
@@ -61,3 +62,10 @@ def test_counts_by_columns_by_month_and_by_the_master_table(count, tmp_path):
     ]
     assert [len(chart.series) for chart in report["By group"]._charts] == [3]
     assert [row[2] for row in report["Names with no id"].values] == ["name", "QRX科技"]
+
+
+def test_typed_dates_are_in_their_own_order(lexbert, tmp_path):
+    days, entity = ["2024/1/4", "2024/1/10", "2024/10/1"], {"word": "青岛", "entity_group": "LOC", "start": 0, "end": 2}
+    rows = (json.dumps({"day": day, "text": "青岛", "entities": [entity]}) for day in reversed(days))
+    (tmp_path / "tagged.jsonl").write_text("\n".join(rows))
+    assert re.findall(r"2024[/\d]+", lexbert("count", tmp_path / "tagged.jsonl", "--by", "day").out) == days

@@ -76,6 +76,9 @@ def test_training_outlasts_its_own_crash_and_a_restart_of_the_server(encoder):
         state = client.trained()
         assert (state["training"], state["model"], state["types"]) == (None, "labels-1", ["LOC", "ORG"])
         assert [row["text"] for row in client.rows()] == ["他去了青岛"]
+        client.ok("POST", "/projects", recipe="demo")
+        client.ok("DELETE", "/training")
+        assert client.ok("GET", "/workspace")["model"] == "labels-1"
 
 
 def test_every_fifth_text_is_drawn_and_those_measure_the_model_but_never_teach_it(client, monkeypatch):

@@ -18,6 +18,7 @@ from .scoring import score
 
 TRAINED_FILE = f"{HISTORY_FOLDER}/trained.txt"  # a digest of each labelled sentence. It is never uploaded
 RESAMPLES = 2000
+LEAST_DIFFERING = 6  # fewer sentences all favour one model by chance more than once in twenty times
 
 Predictions = Sequence[Sequence[Span]]
 
@@ -71,4 +72,6 @@ def gain_interval(gold: Predictions, old: Predictions, new: Predictions) -> tupl
         right, both = counts[:, rng.integers(len(gold), size=len(gold))].sum(axis=1).T
         gains.append(np.diff(right / both.clip(1)).item())
     low, high = np.quantile(gains, (0.025, 0.975)).tolist()
+    if (counts[0] != counts[1]).any(axis=1).sum() < LEAST_DIFFERING:
+        return min(low, 0), max(high, 0)
     return low, high

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ class Breakdown(NamedTuple):
     def totals_sheet(self) -> Sheet:
         header = [*self._headings, *self._with_distinct(["type", "context", "mentions", "texts"])]
         totals = (
-            [*group, *row] for group in sorted(self.parts) for row in _totals(self.parts[group], bool(self.distinct))
+            [*group, *row] for group in _in_order(self.parts) for row in _totals(self.parts[group], bool(self.distinct))
         )
         rows = [row[: len(header)] for row in totals]
         return Sheet("Totals", header, lambda: rows)
@@ -61,7 +61,7 @@ class Breakdown(NamedTuple):
         for group, count, number in self.counts:
             sizes[group] += count.mentions
             cells[count.group][group] = number if self.distinct else count.mentions
-        groups = sorted(group for group, _ in sizes.most_common(MAX_GROUP_COLUMNS) if group)
+        groups = _in_order(group for group, _ in sizes.most_common(MAX_GROUP_COLUMNS) if group)
         rows = [
             [
                 f"{count.name} ({count.context})" if count.context else count.name,
@@ -122,8 +122,13 @@ def break_down(source: Source, by: Sequence[str], distinct: str | None, table: S
         counts = count_places(places, source.name)
         return [(count, len(values[count.group] - {""}) if distinct else 0) for count in counts]
 
-    counts = [(group, *pair) for group in sorted(parts) for pair in counted(parts[group])]
+    counts = [(group, *pair) for group in _in_order(parts) for pair in counted(parts[group])]
     return Breakdown(by, distinct, counts, counted(whole) if by else [row[1:] for row in counts], parts)
+
+
+def _in_order(groups: Iterable[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Numbers count by their value, so that 2024/1/4 comes before 2024/1/10."""
+    return sorted(groups, key=lambda group: [re.sub(r"\d+", lambda n: n[0].zfill(20), cell) for cell in group])
 
 
 def _totals(places: Places, has_distinct: bool) -> Iterator[list[Any]]:

@@ -33,12 +33,12 @@ class Draft:
     encoder: str | None
     tables: dict[str, list[Entry]] = field(default_factory=dict)
     texts: tuple[Upload, list[str]] | None = None
-    labels: tuple[str, list[Example]] | None = None
+    labels: dict[str, list[Example]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         """For the project."""
-        return PurePath(self.labels[0] if self.labels else next(iter(self.tables), "model")).stem
+        return PurePath(next(iter(self.labels or self.tables), "model")).stem
 
     def summary(self) -> dict[str, Any]:
         """What was understood of each file, and the seconds that training takes for each depth that is on offer."""
@@ -54,14 +54,14 @@ class Draft:
             for name, entries in self.tables.items()
         ]
         texts = self.texts and {"name": self.texts[0].title, "size": len(self.texts[1]), "examples": self._raw()[:2]}
-        labels = self.labels and described(*self.labels)
+        labels = [described(*file) for file in self.labels.items()]
         return {"tables": tables, "texts": texts, "labels": labels, "seconds": self._seconds(found)}
 
     def job(self, is_thorough: bool) -> Job:
         arguments: dict[str, Any]
         if self.labels:
             layers = None if is_thorough or self.encoder else QUICK_LAYERS
-            arguments = {"train": [example.to_record() for example in self.labels[1]], "layers": layers}
+            arguments = {"train": [example.to_record() for example in self._labelled()], "layers": layers}
         elif self.tables and self.texts:
             arguments = {"text": self._raw()}
         else:
@@ -69,12 +69,15 @@ class Draft:
         encoder = self.encoder or (Settings.encoder if self._is_chinese() else ENGLISH_ENCODER)
         return Job(arguments=arguments | {"encoder": encoder}, tables=self.tables)
 
+    def _labelled(self) -> list[Example]:
+        return [example for examples in self.labels.values() for example in examples]
+
     def _raw(self) -> list[str]:
         texts = [text for text in self.texts[1] if text.strip()] if self.texts else []
         return texts[:: math.ceil(sum(map(len, texts)) / MAX_CHARACTERS) or 1]
 
     def _is_chinese(self) -> bool:
-        return guess_language([example.text for example in self.labels[1]] if self.labels else self._raw()) == "zh"
+        return guess_language([example.text for example in self._labelled()] if self.labels else self._raw()) == "zh"
 
     def _names_in_the_texts(self) -> set[str] | None:
         if not (self.texts and self.tables):
@@ -90,8 +93,8 @@ class Draft:
 
         per_token = 1 if self._is_chinese() else CHARACTERS_PER_ENGLISH_TOKEN
         if self.labels:
-            steps = math.ceil(len(self.labels[1]) / Settings.batch_size)
-            epochs, tokens = estimates.default_epochs(steps), sum(len(e.text) for e in self.labels[1]) / per_token
+            steps = math.ceil(len(self._labelled()) / Settings.batch_size)
+            epochs, tokens = estimates.default_epochs(steps), sum(len(e.text) for e in self._labelled()) / per_token
             work = tokens * epochs, steps * epochs
             depths = {"quick": QUICK_LAYERS, "thorough": ALL_LAYERS}
             return {key: estimates.FIXED_SECONDS + estimates.seconds_to_train(*work, n) for key, n in depths.items()}

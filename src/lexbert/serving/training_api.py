@@ -37,20 +37,20 @@ def draft_routes(studio: Studio, draft: drafts.Draft) -> APIRouter:
         return {}
 
     @routes.post("/draft/labels", openapi_extra=FILE_BODY)
-    def set_labels(file: Uploaded, complete: bool = False, dry_run: bool = False) -> Json:
+    def add_labels(file: Uploaded, complete: bool = False, dry_run: bool = False) -> Json:
         """With `complete`, an empty cell of a table means that its text has no such name."""
-        labels = file.title, file.examples(complete)
+        examples = file.examples(complete)
         if not dry_run:
-            draft.labels = labels
-        return drafts.described(*labels)
+            draft.labels[file.title] = examples
+        return drafts.described(file.title, examples)
 
     @routes.delete("/draft")
     def remove(part: Literal["names", "texts", "labels"], name: str = "") -> Json:
-        """`name` is that of a table of names."""
-        if part == "names":
-            draft.tables.pop(name, None)
+        """`name` is that of a table of names or of a labelled file."""
+        if part == "texts":
+            draft.texts = None
         else:
-            setattr(draft, part, None)
+            (draft.tables if part == "names" else draft.labels).pop(name, None)
         return {}
 
     @routes.post("/projects")
@@ -92,6 +92,8 @@ def training_routes(studio: Studio) -> APIRouter:
     @routes.delete("/training")
     def cancel() -> Json:
         studio.cancel_training()
+        if not studio.has_project and (earlier := studio.project_names()):
+            studio.choose(earlier[0])
         return {}
 
     @routes.get("/candidate")

@@ -21,7 +21,7 @@ const SHOWN_CONCEPTS = 8;
 export function conceptChooser(type, candidates, choose) {
   const latest = latestOnly();
   const list = h("div.choices");
-  const search = h("input.wide", { type: "search", placeholder: t.searchTable, ariaLabel: t.searchTable });
+  const search = h("input.wide", { type: "search", placeholder: t.searchTable(type), ariaLabel: t.searchTable(type) });
   /** @param {Concept[]} concepts */
   const draw = (concepts) => {
     const buttons = concepts.map((concept, index) => {

@@ -127,6 +127,9 @@ function drawChart(bars, largest, legend = []) {
   fill($("#chart"), bars.slice(0, CHARTED_NAMES).flat(), legend.length > 0 && h("p.legend", {}, legend));
 }
 
+column.oninput = () => {
+  byMonth.checked = false;
+};
 onTyping($("#counts-controls"), showPage);
 onPress("#download-counts", async () => {
   const collection = currentCollection();

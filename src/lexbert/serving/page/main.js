@@ -7,7 +7,7 @@ import * as counts from "./counts.js";
 import * as dictionary from "./dictionary.js";
 import { $, fill, find, findAll, h, onPress, setOptions, showMessage, translatePage } from "./dom.js";
 import * as download from "./download.js";
-import { errorMessage, OfflineError, worded } from "./errors.js";
+import { errorMessage, HttpError, OfflineError, worded } from "./errors.js";
 import * as ids from "./ids.js";
 import * as model from "./model.js";
 import * as names from "./names.js";
@@ -65,6 +65,8 @@ function currentView() {
 /** The ids of collections and rows mean something else in another project, so the page starts afresh. */
 function reloadForAnotherProject() {
   const isAnother = shownModel !== null && shownModel !== workspace.model;
+  const isJustMade = shown !== "" && shownModel === null && hasModel();
+  if (isJustMade) history.replaceState(null, "", location.pathname); // so that its texts are shown
   shownModel = hasModel() ? workspace.model : null;
   if (isAnother) location.replace(location.pathname);
   return isAnother;
@@ -135,7 +137,8 @@ function drawFrame(view) {
 
 /** @param {EditSummary} edit */
 function editText({ word, type, strength, action, count, is_table }) {
-  if (is_table) return action === "remove table" ? `${word} · ${t.removed}` : word;
+  const table = word === "cues" ? t.context : word;
+  if (is_table) return action === "remove table" ? `${table} · ${t.removed}` : table;
   const what = action === "reject" ? t.rejected : action === "remove" ? t.removed : t[strength];
   const subject = type.startsWith("cue:") ? t.cue : type;
   return `${word} · ${what} ${subject}`.trim() + (count > 1 ? t.andMore(count - 1) : "");
@@ -170,7 +173,12 @@ events.addEventListener("poll", () => {
 addEventListener("hashchange", () => render(true));
 addEventListener("focus", poll);
 addEventListener("click", beforeClick, { capture: true });
-addEventListener("unhandledrejection", ({ reason }) => {
+for (const type of ["input", "drop"]) {
+  addEventListener(type, () => $("#message").matches(".error") && showMessage(""), { capture: true });
+}
+addEventListener("unhandledrejection", (event) => {
+  const { reason } = event;
+  if (reason instanceof HttpError) event.preventDefault(); // a refusal is no fault of the page
   if (!(reason instanceof OfflineError)) showMessage(errorMessage(reason), "error"); // the poll reports being offline
   poll();
 });

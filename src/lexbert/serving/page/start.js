@@ -40,7 +40,8 @@ function draw({ tables, texts, labels, seconds }) {
   );
   fill($("#names-files"), tableItems);
   fill($("#texts-files"), texts && fileItem("texts", texts.name, [t.textsRead(texts.size), ...texts.examples]));
-  fill($("#labels-files"), labels && fileItem("labels", labels.name, [t.labelsRead(labels.size, labels.types)]));
+  const labelItems = labels.map(({ name, size, types }) => fileItem("labels", name, [t.labelsRead(size, types)]));
+  fill($("#labels-files"), labelItems);
 
   const found = tables.reduce((sum, table) => sum + (table.found ?? 0), 0);
   const tooFew = { code: "too_few_names", values: { found, needed: MIN_NAMES } };
@@ -66,7 +67,6 @@ function fileItem(part, name, facts) {
 /** @param {"quick" | "thorough" | "demo"} recipe */
 async function create(recipe) {
   await call("POST projects", { recipe });
-  history.replaceState(null, "", location.pathname); // so that the texts are shown once there is a model
   await poll();
 }
 
@@ -75,7 +75,7 @@ async function create(recipe) {
  * @param {File} file
  */
 async function askAboutLabels(file) {
-  /** @type {(choices: Record<string, string>, dry_run?: boolean) => Promise<NonNullable<Draft["labels"]>>} */
+  /** @type {(choices: Record<string, string>, dry_run?: boolean) => Promise<Draft["labels"][0]>} */
   const send = (choices, dry_run) => call("POST draft/labels", { name: file.name, ...choices, dry_run }, file);
   if (!/\.([ct]sv|xls.?|ods)$/i.test(file.name)) return send({}).then(refresh);
   openFileDialog(file, await describeFile(file), {

@@ -164,8 +164,8 @@ function importFile(file) {
     send: (query, dry_run, { strength, table, new_type }) =>
       call("POST lexicon/import", { ...query, strength, table, new_type, dry_run }, file),
     describe: (reply, isCurrent) => ({ above: importSummary(reply), below: previewOfTable(isCurrent) }),
-    onAccepted({ added }) {
-      showMessage(t.imported(added));
+    onAccepted({ read }) {
+      showMessage(t.imported(read));
       return poll();
     },
   });

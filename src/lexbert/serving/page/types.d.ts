@@ -258,7 +258,7 @@ export interface Comparison {
 export interface Draft {
   tables: { name: string; entries: number; types: Record<string, number>; examples: string[]; found: number | null }[];
   texts: { name: string; size: number; examples: string[] } | null;
-  labels: Labels | null;
+  labels: Labels[];
   /** Of training. Empty while there is too little to train on. */
   seconds: { quick?: number; thorough?: number };
 }

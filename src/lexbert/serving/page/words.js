@@ -384,7 +384,11 @@ const WORDS = {
   skip: ["Skip", "跳过"],
   back: ["Back", "上一个"],
   queueEmpty: ["There is nothing to ask now.", "暂时没有需要判断的了。"],
-  searchTable: ["Search your table by name or id ( / )", "按名称或编码搜索你的表（ / ）"],
+  /** @type {Message<[type: string]>} */
+  searchTable: [
+    (type) => `Search your ${type} entries by name or id ( / )`,
+    (type) => `按名称或编码搜索“${type}”类的词条（ / ）`,
+  ],
   notInTable: ["Not in my table", "我的表里没有"],
   /** @type {Message<[coded: number, all: number]>} */
   coded: [

@@ -81,7 +81,7 @@ def test_a_checkpoint_holds_no_pickle_and_needs_only_what_torch_and_transformers
     }
 
 
-@pytest.mark.skipif("LEXBERT_OLDEST_PYTHON" not in os.environ, reason=".ci/oldest runs this")
+@pytest.mark.skipif("LEXBERT_OLDEST_PYTHON" not in os.environ, reason=".ci/run sets this")
 def test_a_checkpoint_loads_on_the_oldest_versions_that_the_docs_state(checkpoint, tmp_path):
     results = without_project(
         tmp_path, "oldest", ["versions=", "use=model"], python=os.environ["LEXBERT_OLDEST_PYTHON"]

@@ -19,6 +19,9 @@ def test_large_products_go_to_onednn_with_avx_512_and_are_the_stock_ones(monkeyp
 @pytest.mark.parametrize("marking", ["v1", "v2", "fused"])
 def test_half_precision_finds_the_same_entities(planted, monkeypatch, marking):
     pair, texts = planted(marking, [Entry("青岛", "LOC")]), ["他去了青岛", "船到青岛港上班"]
+    for name, weight in pair[0].lexbert.named_parameters():  # planted layers are zero, which bf16 holds exactly
+        if "dense" in name:
+            weight.data.normal_(std=0.02)
     full = [entity for entities in tag(*pair, texts) for entity in entities]
     monkeypatch.setattr("lexbert.modeling_encoders.has_native_bf16", lambda device: True)
     monkeypatch.setattr("lexbert.modeling_encoders.MIN_WIDTH", 0)

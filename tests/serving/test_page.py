@@ -106,7 +106,7 @@ def test_the_keyboard_does_it_all(page, url):
     texts = ["𠮷安镇回北京", "从济南到青岛", "北京天气", *(f"好{number}" for number in range(23))]
     start(page, url, *texts)
     page.get_by_label("Order").select_option("file")
-    expect(page.locator(".row").first).to_contain_text(texts[0])
+    expect(page.locator(".row .text")).to_have_text(texts[:25])
     page.get_by_role("link", name="Texts", exact=True).focus()
     keys(page, "ArrowDown End Shift+ArrowLeft Enter 2 Enter Space")
     keys(page, "] ] Enter")

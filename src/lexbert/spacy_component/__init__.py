@@ -37,7 +37,8 @@ class LexBertComponent:
         return load(self._source)
 
     @property
-    def model(self) -> Tagger:
+    def tagger(self) -> Tagger:
+        """spaCy looks for an attribute `model` as soon as a component is built, which would load it too early."""
         return self._loaded[0]
 
     @property
@@ -69,7 +70,7 @@ class LexBertComponent:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            found = tag(self.model, self.tokenizer, [doc.text for doc in batch], link=self.link)
+            found = tag(self.tagger, self.tokenizer, [doc.text for doc in batch], link=self.link)
             yield from map(self._annotate, batch, found)
 
     def _annotate(self, doc: Doc, entities: Sequence[Entity]) -> Doc:

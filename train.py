@@ -34,6 +34,7 @@ def train(
     start: str | os.PathLike[str] | None = None,
     lexicon: Dictionaries = (),
     verdicts: str | os.PathLike[str] | None = None,
+    forget: bool = False,
     resume: bool = False,
     overwrite: bool = False,
     on_progress: Reporter | None = None,
@@ -51,6 +52,7 @@ def train(
         start: A lexbert model or a stock tagger to continue from.
         lexicon: Dictionaries, each as `FILE` or `TYPE=FILE`, or single entries. Or the entries of each table, by name.
         verdicts: With `start`, a table from `lexbert lexicon suggest` with a person's yes or no to its names.
+        forget: With `start`, a model from a list forgets the labelled sentences of its earlier rounds.
         resume: Continue a run that was stopped or cancelled in `output`.
         overwrite: Replace a model that is in `output`.
         on_progress: Called with a `Progress` after each step, in place of the progress bars. To stop the run, raise
@@ -79,8 +81,10 @@ def train(
         if origin is None:
             raise InputError("--verdicts are about a model's suggestions. Give that model as --from.")
         origin.tokenizer.lexicon.update(read_verdicts(verdicts, origin.tokenizer.lexicon))
-    if origin is not None:
-        recipe = partial(recipes.from_corrections if relearns else recipes.from_a_model, inputs=inputs, start=origin)
+    if origin is not None and relearns:
+        recipe = partial(recipes.from_corrections, inputs=inputs, start=origin, forget=forget)
+    elif origin is not None:
+        recipe = partial(recipes.from_a_model, inputs=inputs, start=origin)
     elif settings.architecture == "boundary":
         recipe = partial(recipes.boundary_from_labels, inputs=inputs)
     elif inputs.splits.train:

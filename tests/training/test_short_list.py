@@ -119,5 +119,7 @@ def test_labelled_sentences_teach_a_new_type_to_the_head_alone_and_outlast_later
     train(rows, start=first[0], output=tmp_path / "reviewed")
     train(start=tmp_path / "reviewed", output=tmp_path / "judged")
     assert found(tmp_path / "reviewed") == found(tmp_path / "judged") == {(3, 5, "LOC"), (5, 7, "ORG")}
+    train(start=tmp_path / "judged", output=tmp_path / "withdrawn", forget=True)
+    assert (5, 7, "ORG") not in found(tmp_path / "withdrawn")
     old, new = (load(folder)[0].lexbert.encoder.state_dict() for folder in (first[0], tmp_path / "judged"))
     assert all(old[name].equal(new[name]) for name in old)

@@ -36,7 +36,8 @@ def job_to_learn_again(bench: Workbench, model: Path, collection: int | None, af
             raise InputError(message, code="nothing_to_learn")
     ids = bench.workspace.find(collection, Filter(order="file"), 0, COMPARED_TEXTS)[1] if collection else []
     return Job(
-        arguments={"start": str(model), "train": [example.to_record() for example in examples]},
+        # These are all the reviews, so one that is missing has been withdrawn.
+        arguments={"start": str(model), "train": [example.to_record() for example in examples], "forget": True},
         reviews=[(review.text, review.spans) for review in reviews if review.is_held_out],
         texts=[row.text for row in bench.workspace.rows(ids)],
     )

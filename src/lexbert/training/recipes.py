@@ -67,7 +67,7 @@ def from_a_list(run: Run, inputs: Inputs) -> Trained:
     return _learn_head(run, inputs, model, tokenizer, (digest, text), {}, checks=not inputs.splits.dev)
 
 
-def from_corrections(run: Run, inputs: Inputs, start: Start) -> Trained:
+def from_corrections(run: Run, inputs: Inputs, start: Start, forget: bool) -> Trained:
     """A new head for a model of `from_a_list`, from its lexicon as it is now and any labelled sentences."""
     model, tokenizer, settings = start.model, start.tokenizer, replace(run.settings, **start.shape, encoder="")
     sentences = with_old_types(inputs.splits.train, model, tokenizer)
@@ -83,7 +83,7 @@ def from_corrections(run: Run, inputs: Inputs, start: Start) -> Trained:
         raise InputError(
             "This copy of the model lacks the text that it learned from. Give that as --text.", code="nothing_to_learn"
         )
-    taught = lessons.load(start.folder) | lessons.encode(sentences, model, tokenizer, run.report)
+    taught = ({} if forget else lessons.load(start.folder)) | lessons.encode(sentences, model, tokenizer, run.report)
     trained = _learn_head(run, inputs, model, tokenizer, encoded, taught, checks=False)
     start.take_later_edits()
     return trained

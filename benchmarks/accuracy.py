@@ -108,12 +108,11 @@ def _scores(run: Run, corpora: Path, dev: Sequence[Example], model: Any, tokeniz
 
 
 def _lexicon(run: Run, corpora: Path) -> list[Entry]:
-    variant = (run.variant or "").removesuffix("-high-effort")
-    if variant == "general-lexicon":
+    if run.variant == "general-lexicon":
         return general_dictionary()
-    if variant == "random-lexicon":
+    if run.variant == "random-lexicon":
         return list(random_entries(read_examples(split_file(corpora, run.corpus, "train"))))
-    if run.system in ("none", "boundary") or variant == "no-lexicon":
+    if run.system in ("none", "boundary") or run.variant == "no-lexicon":
         return []
     return dictionary(corpora, run.corpus)
 

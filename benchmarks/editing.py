@@ -1,6 +1,6 @@
 """What tables and single edits do to a trained model, on dev. It appends a line to editing.jsonl for each corpus.
 
-    python benchmarks/editing.py                    # the small high-effort models that accuracy.py has left in runs/
+    python benchmarks/editing.py                    # the small default models that accuracy.py has left in runs/
     python benchmarks/editing.py wikigold=MODEL     # an imported tagger, or any other model for a corpus
 
 `table` has the corpus's training names, each under its commonest type. `clean` has those that are that entity at nine
@@ -141,9 +141,7 @@ def measure(corpus: str, folder: Path, corpora: Path) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument(
-        "models", nargs="*", default=[f"{name}=runs/{name}-default+high-effort-small-0" for name in CORPORA]
-    )
+    parser.add_argument("models", nargs="*", default=[f"{name}=runs/{name}-default-small-0" for name in CORPORA])
     parser.add_argument("--corpora", type=Path, default=Path("corpora"), help="missing files are downloaded here")
     parser.add_argument("--results", type=Path, default=EDITING_FILE)
     arguments = parser.parse_args()

@@ -22,11 +22,13 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "boundary": {"architecture": "boundary", "vectors": "google-bert/bert-base-chinese"},
 }
 PAPERS_SYSTEMS = ("none", "flat", "v1", "v2", "default")
+AT_LOW_EFFORT = [f"{system}+low-effort" for system in PAPERS_SYSTEMS]
 VARIANTS: dict[str, dict[str, Any]] = {
     "no-lexicon": {},  # what `lexbert train` does when it is given no dictionary
     "high-effort": {"effort": "high"},
-    "general-lexicon-high-effort": {"effort": "high"},  # jieba's, which is the default for a corpus with none
-    "random-lexicon-high-effort": {"effort": "high"},  # random pieces of its training text, with random types
+    "low-effort": {"effort": "low"},
+    "general-lexicon": {},  # jieba's, which is the default for a corpus with none of its own
+    "random-lexicon": {},  # random pieces of its training text, with random types
     "star": {"graph_attention": False, "boundary_loss": False},
     "star-graph": {"boundary_loss": False},
     "star-boundary": {"graph_attention": False},
@@ -70,11 +72,11 @@ MATRIX = [
     *_runs("ecommerce", "full", 3, ["default"]),
     *_runs("resume", "full", 1, ["none"]),
     *_runs("cmeee", "full", 1, ["default+no-lexicon"]),
-    *(run for corpus in ("ecommerce", "weibo") for run in _runs(corpus, "small", 3, PAPERS_SYSTEMS)),
-    *(Run("ecommerce", system, None, "small", seed) for system in ("none", "v1") for seed in (3, 4)),
-    *(run for corpus in CORPORA for run in _runs(corpus, "small", 3, ["none+high-effort", "default+high-effort"])),
-    *_runs("ecommerce", "small", 3, ["default+general-lexicon-high-effort"]),
-    *_runs("ecommerce", "small", 1, ["default+random-lexicon-high-effort"]),
+    *(run for corpus in ("ecommerce", "weibo") for run in _runs(corpus, "small", 3, AT_LOW_EFFORT)),
+    *(Run("ecommerce", system, "low-effort", "small", seed) for system in ("none", "v1") for seed in (3, 4)),
+    *(run for corpus in CORPORA for run in _runs(corpus, "small", 3, ["none", "default"])),
+    *_runs("ecommerce", "small", 3, ["default+general-lexicon"]),
+    *_runs("ecommerce", "small", 1, ["default+random-lexicon"]),
     *_runs("weibo-parsed", "full", 3, ["boundary+star", "boundary+star-graph", "boundary+star-boundary", "boundary"]),
     *_runs("weibo-parsed", "full", 1, ["boundary+no-vectors", "boundary+authors"]),
 ]

@@ -86,24 +86,20 @@ def no_labels(bench: Bench, task: str) -> Result:
 def unmatched_as_outside(bench: Bench, task: str) -> Result:
     texts, entries, examples = _raw_task(bench, task)
     labelled = map(partial(matched, Lexicon(entries)), texts)
-    return {
-        "f1": f1(
-            examples, predict(*load(bench.trained(labelled, layers=3, marking="none", effort="high")[0]), examples)
-        )
-    }
+    return {"f1": f1(examples, predict(*load(bench.trained(labelled, layers=3, marking="none")[0]), examples))}
 
 
 def few_labels(bench: Bench, task: str, with_text: bool) -> Result:
     texts, entries, examples = _raw_task(bench, task)
     options = {"text": texts, "lexicon": entries} if with_text else {}
-    folder, _ = bench.trained(bench.read(task, "train")[:100], layers=3, effort="high", **options)
+    folder, _ = bench.trained(bench.read(task, "train")[:100], layers=3, **options)
     return {"f1": f1(examples, predict(*load(folder), examples))}
 
 
 def continuing(bench: Bench, corpus: str) -> Result:
     """A model that lacks a type goes on with 50 sentences that have it, labelled for that type or for all."""
     new, sentences, examples = NEW_TYPES[corpus], bench.read(corpus, "train"), bench.read(corpus)
-    start, _ = bench.trained(_only(sentences[:TEXTS], new.__ne__), layers=3, eval_every=20)
+    start, _ = bench.trained(_only(sentences[:TEXTS], new.__ne__), layers=3, effort="low", eval_every=20)
     few = random.Random(bench.seed).sample([e for e in _only(sentences, new.__eq__)[TEXTS:] if e.entities], 50)
     whole = {example.text: example for example in sentences}
     models = {

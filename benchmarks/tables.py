@@ -51,14 +51,14 @@ def full(groups: Groups) -> Rows:
 def small(groups: Groups) -> Rows:
     yield "Corpus", "System", "Seeds", "Dev", "Test", "Gain over `none`: dev, test"
     for corpus, system in product(("ecommerce", "weibo"), PAPERS_SYSTEMS):
-        if (runs := groups.get((corpus, system, None, "small"))) and (
-            none := groups.get((corpus, "none", None, "small"))
+        if (runs := groups.get((corpus, system, "low-effort", "small"))) and (
+            none := groups.get((corpus, "none", "low-effort", "small"))
         ):
             baseline = none[: len(runs)]  # with the same seeds
             gains = (_signed(_mean(runs, key) - _mean(baseline, key)) for key in ("dev_f1", "test_f1"))
             yield (
                 CORPORA[corpus],
-                _title(runs),
+                f"`{system}`",
                 len(runs),
                 *_both_splits(runs),
                 "" if runs is none else ", ".join(gains),
@@ -68,8 +68,8 @@ def small(groups: Groups) -> Rows:
 def pooled(groups: Groups) -> Rows:
     yield "Dev F1", "Seeds", *CORPORA.values(), "Mean"
     for title, system, variants in (
-        ("`none`", "none", ["high-effort"]),
-        ("jieba's dictionary", "default", ["general-lexicon-high-effort", "high-effort"]),
+        ("`none`", "none", [None]),
+        ("jieba's dictionary", "default", ["general-lexicon", None]),
     ):
         found = [next(filter(None, (groups.get((c, system, v, "small")) for v in variants))) for c in CORPORA]
         means = [100 * _mean(runs, "dev_f1") for runs in found]
@@ -77,11 +77,17 @@ def pooled(groups: Groups) -> Rows:
 
 
 def effort(groups: Groups) -> Rows:
-    yield "Corpus", "Setting", "System", "Dev F1 by default", "At high effort"
-    for (corpus, system, variant, setting), runs in groups.items():
-        if variant is None and (high := groups.get((corpus, system, "high-effort", setting))):
-            scores = (_spread(run["dev_f1"] for run in side[: len(high)]) for side in (runs, high))
-            yield CORPORA[corpus], setting.title(), _title(runs), *scores
+    yield "Corpus", "Layers", "System", "Dev F1 at low effort", "At high effort"
+    for corpus, system in product(CORPORA, ("none", "default")):
+        for layers, setting, variants in ((3, "small", ("low-effort", None)), (12, "full", (None, "high-effort"))):
+            sides = [groups.get((corpus, system, variant, setting), ())[:3] for variant in variants]
+            if all(sides):
+                yield (
+                    CORPORA[corpus],
+                    layers,
+                    f"`{system}`",
+                    *(_spread(run["dev_f1"] for run in side) for side in sides),
+                )
 
 
 def tables(_: Groups) -> Rows:

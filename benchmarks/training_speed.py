@@ -3,7 +3,8 @@
     python benchmarks/training_speed.py
 
 Each trains one epoch of 320 e-commerce sentences in batches of 16, in each precision that suits this CPU. Beside int8,
-the `Trainer` runs in fp32. Only the steps are timed, not loading, scoring or saving. Ours has the gazetteers.
+the `Trainer` runs in fp32. Only the steps are timed, not loading, scoring or saving. Ours has the gazetteers, and runs
+at low effort, which is one pass a step, as the `Trainer` has.
 """
 
 import tempfile
@@ -78,7 +79,7 @@ def main() -> None:
         for _ in range(ROUNDS):
             times["stock"].append(stock_seconds(train, precision))
             AcceleratorState._reset_state(reset_partial_state=True)
-            times["ours"].append(our_seconds(train, precision, lexicon=entries))
+            times["ours"].append(our_seconds(train, precision, lexicon=entries, effort="low"))
             AcceleratorState._reset_state(reset_partial_state=True)
         stock, ours = map(median, times.values())
         print_row(precision.replace("no", "fp32"), f"{SENTENCES / stock:.0f}", f"{stock / ours:.2f}×")

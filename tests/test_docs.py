@@ -55,7 +55,7 @@ def demo_model(tmp_path_factory):
     for part in (BertModel(BertConfig(vocab_size=len(vocabulary), **sizes)), BertTokenizer(vocab=vocabulary)):
         part.save_pretrained(folder / "encoder")
     options = {"lexicon": [SAMPLE / "dictionary.tsv"], "encoder": folder / "encoder", "epochs": 12, "lr": 3e-3}
-    train(SAMPLE / "train.jsonl", SAMPLE / "dev.jsonl", folder / "model", eval_every=12, **options)
+    train(SAMPLE / "train.jsonl", SAMPLE / "dev.jsonl", folder / "model", eval_every=12, effort="low", **options)
     lexicon = load_lexicon(folder / "model")[0]
     lexicon.use_cues(*FINDINGS)
     save_lexicon(lexicon, folder / "model")

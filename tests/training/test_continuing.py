@@ -15,7 +15,7 @@ LONG = {"epochs": 60, "lr": 1e-3, "head_lr": 2e-2}
 @pytest.fixture(scope="module")
 def trained(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    options = {"encoder": encoder(), "lexicon": [Entry("天气")], "epochs": 80, "lr": 3e-3}
+    options = {"encoder": encoder(), "lexicon": [Entry("天气")], "epochs": 80, "lr": 3e-3, "effort": "low"}
     train(records(EIGHT_SENTENCES), output=folder, **options)
     return folder
 

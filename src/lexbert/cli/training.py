@@ -83,7 +83,7 @@ def train(
     max_examples: MaxExamples = None,
     effort: Annotated[
         Effort | None,
-        Option(help="High takes longer, and can be slightly more accurate. By default, low."),
+        Option(help="High takes twice as long. By default, high for labels alone on up to 3 layers."),
     ] = None,
     epochs: Epochs = None,
     lr: Rate = None,
@@ -182,7 +182,7 @@ def demo(
     """Train on a bundled medical sample, then fix a miss by adding one word."""
     from .demo import run_demo
 
-    print_styled(run_demo(output, encoder=encoder, layers=layers, epochs=epochs))
+    print_styled(run_demo(output, encoder=encoder, layers=layers, epochs=epochs, effort="low"))
 
 
 def _finish(record: dict[str, Any], output: Path) -> None:

@@ -15,7 +15,7 @@ from ..dictionaries.curation import longest_matches_of
 from ..errors import InputError
 from ..lexicon import Lexicon
 from ..lexicon_entries import UNTYPED, Entry, Strength
-from ..training.settings import Settings
+from ..training.settings import Settings, default_effort
 from .job import Job
 from .uploads import Upload
 
@@ -95,9 +95,13 @@ class Draft:
         if self.labels:
             steps = math.ceil(len(self._labelled()) / Settings.batch_size)
             epochs, tokens = estimates.default_epochs(steps), sum(len(e.text) for e in self._labelled()) / per_token
-            work = tokens * epochs, steps * epochs
-            depths = {"quick": QUICK_LAYERS, "thorough": ALL_LAYERS}
-            return {key: estimates.FIXED_SECONDS + estimates.seconds_to_train(*work, n) for key, n in depths.items()}
+            seconds = {}
+            for recipe, layers in (("quick", QUICK_LAYERS), ("thorough", ALL_LAYERS)):
+                passes = epochs * (2 if default_effort(layers) == "high" else 1)
+                seconds[recipe] = estimates.FIXED_SECONDS + estimates.seconds_to_train(
+                    tokens * passes, steps * passes, layers
+                )
+            return seconds
         if len(found or ()) < raw_text.MIN_ENTRIES:
             return {}
         tokens = min(sum(map(len, self._raw())) / per_token, short_list_steps.MAX_TOKENS)
@@ -127,6 +131,7 @@ def demo(encoder: str | None) -> tuple[Job, Upload]:
         "encoder": encoder or Settings.encoder,
         "layers": None if encoder else sample.LAYERS,
         "epochs": sample.EPOCHS,
+        "effort": "low",
     }
     texts = [*sample.NOTES, sample.DENIAL, *(example.text for example in read_examples(sample.DEV))]
     return Job(arguments=arguments, cue_types=list(sample.FINDINGS)), Upload("demo.txt", "\n".join(texts).encode())

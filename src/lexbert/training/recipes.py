@@ -31,6 +31,7 @@ from .loop import Epochs
 from .objectives import Objective
 from .run import Run, Trained
 from .self_training import EncodedText
+from .settings import default_effort
 
 RAW_TEXT_THRESHOLD = 0.5  # until a dev file calibrates it
 
@@ -40,6 +41,7 @@ def from_labels(run: Run, inputs: Inputs) -> Trained:
     is_partial = all(example.partial for example in inputs.splits.train)
     settings = run.settings.with_defaults(marking="decoding" if is_partial else "fused")
     model, tokenizer = new_tagger(inputs, settings)
+    settings = settings.with_defaults(effort=default_effort(model.config.num_hidden_layers))
     add_tables(model, tokenizer, inputs.tables)
     train, dev = label_splits(model, tokenizer, inputs)
     raw = RawText.match(model, tokenizer, inputs, settings.seed, has_labels=True) if inputs.texts else None

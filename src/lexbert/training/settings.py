@@ -108,5 +108,10 @@ class Settings:
         return record | {"log_with": list(self.log_with)}
 
 
+def default_effort(layers: int) -> Effort:
+    """For labelled sentences. The second pass gains up to a point on a few layers, and next to nothing on twelve."""
+    return "high" if layers <= 3 else "low"
+
+
 def _option(name: str) -> str:
     return "--" + name.replace("_", "-")

@@ -126,6 +126,7 @@ def test_an_id_and_a_context_are_corrected_in_their_text(page, url):
     press(page.locator("#fix-context"), "denied")
     expect(first).to_have_attribute("data-facts", "LOC = 1")
     first.click()
+    expect(page.locator("#fix")).to_be_visible()
     keys(page, "i")
     page.locator("#concept").get_by_label("Only here").check()
     page.locator("#concept").get_by_role("searchbox").fill("2")

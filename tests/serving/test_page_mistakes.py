@@ -93,7 +93,10 @@ def test_a_double_click_acts_once(page, url, delay):
     page.goto(url)
     twice("Try an example")
     wait_for_tagging(page)
+    page.reload()  # so that no row is still moving into its place
+    wait_for_tagging(page)
     twice("Looks right")
+    expect(page.locator("#progress-text")).to_have_text("3 texts, 1 reviewed")
     twice("Undo")
     expect(page.locator("#last-edit span")).to_contain_text("Undone: 上海")
     state = page.request.get(f"{url}/workspace").json()

@@ -40,6 +40,7 @@ def start(page, url, *texts):
 
 
 def choose(page, field, name, content):
+    expect(page.locator("nav [aria-current]")).to_be_visible()  # a hidden input takes a file before it is listened to
     page.set_input_files(field, {"name": name, "mimeType": "application/octet-stream", "buffer": content})
 
 

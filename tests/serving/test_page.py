@@ -59,7 +59,7 @@ def test_from_a_workbook_through_kill_9_to_a_retrained_model(page, checkpoint, l
     book.save(tmp_path / "trips.xlsx")
     with process(checkpoint) as url:
         page.goto(url)
-        page.set_input_files("#texts-file", tmp_path / "trips.xlsx")
+        choose(page, "#texts-file", "trips.xlsx", (tmp_path / "trips.xlsx").read_bytes())
         page.get_by_label("Sheet").select_option("trips")
         page.get_by_label("Row of the headings").select_option(label="code, note")
         page.get_by_label("Column of the texts").select_option("note")
